@@ -1,0 +1,45 @@
+"""What every result has: a plain text for terminals and tests, and HTML for notebooks."""
+
+import functools
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+class View:
+    """A result that can show itself.
+
+    `str()` carries the facts and holds no ids, ports or clock times, because nbval compares it.
+    The HTML comes from `templates/<template>.html`, which sees the result as `it`.
+    Declare a dataclass that inherits this with `repr=False`.
+    """
+
+    template: ClassVar[str] = "text"
+
+    def __str__(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return render(self.template, it=self)
+
+
+def render(template: str, **values: object) -> str:
+    """Fill a template. Every value is escaped."""
+    return _templates().get_template(f"{template}.html").render(**values).strip()
+
+
+@functools.cache
+def _templates() -> "jinja2.Environment":
+    import jinja2  # not at the top: `import lab` must stay quick
+
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("lab.display"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )

@@ -1,0 +1,82 @@
+"""Everything that the lab raises.
+
+LabError
+├── BadInput            an argument or a file that cannot be used as given
+│   ├── NotFound        no such DAG, task, XCom key, exercise...
+│   └── DagImportError  Airflow could not load a DAG file
+├── Refused             Airflow understood the request and said no
+├── Stuck               a wait that cannot succeed, or that ran out of time
+└── LabFault            the lab's own trouble, never the learner's mistake
+    └── NotRunning      no Airflow to talk to
+"""
+
+import difflib
+from collections.abc import Iterable
+
+MOST_NAMES_LISTED = 12
+
+
+class LabError(Exception):
+    """Says what happened, the evidence for it, and the next step."""
+
+    def __init__(self, what: str, *, evidence: str = "", next_step: str) -> None:
+        super().__init__(what)
+        self.what = what
+        self.evidence = evidence
+        self.next_step = next_step
+
+    def __str__(self) -> str:
+        evidence = [f"  {line}".rstrip() for line in self.evidence.splitlines()]
+        return "\n".join([self.what, *evidence, f"Next: {self.next_step}"])
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of a traceback through the lab's own code."""
+        return f"{type(self).__name__}: {self}".splitlines()
+
+
+class BadInput(LabError):
+    """An argument or a file that cannot be used as given."""
+
+
+class NotFound(BadInput):
+    """Nothing has the name that was asked for."""
+
+
+class DagImportError(BadInput):
+    """Airflow could not load a DAG file."""
+
+
+class Refused(LabError):
+    """Airflow understood the request and said no."""
+
+
+class Stuck(LabError):
+    """A wait that cannot succeed, or that ran out of time."""
+
+
+class LabFault(LabError):
+    """The lab's own trouble, never the learner's mistake."""
+
+
+class NotRunning(LabFault):
+    """There is no Airflow to talk to."""
+
+
+def not_found(kind: str, name: object, known: Iterable[str], where: str = "") -> NotFound:
+    """The error for an unknown name, which suggests the nearest known one."""
+    names = sorted(set(known))
+    listed = ", ".join(names[:MOST_NAMES_LISTED])
+    if len(names) > MOST_NAMES_LISTED:
+        listed += f" and {len(names) - MOST_NAMES_LISTED} more"
+    # A task inside a group is "group.task", which is far from "task" by spelling alone.
+    nearest = [known for known in names if known.endswith(f".{name}")]
+    nearest += difflib.get_close_matches(str(name), names, n=1)
+    if nearest:
+        next_step = f"Did you mean {nearest[0]!r}?"
+    else:
+        next_step = "Use one of those names." if names else f"Check that the {kind} was created."
+    return NotFound(
+        f"There is no {kind} {name!r}{f' {where}' if where else ''}.",
+        evidence=f"Known: {listed or 'none'}",
+        next_step=next_step,
+    )

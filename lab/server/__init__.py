@@ -1,0 +1,1 @@
+"""Code that runs as, or inside, the servers. Only this package imports Airflow."""

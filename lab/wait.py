@@ -1,0 +1,27 @@
+"""The one polling loop."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from lab.errors import LabError
+
+T = TypeVar("T")
+
+FIRST_PAUSE = 0.05
+LONGEST_PAUSE = 1.0
+
+
+def until(look: Callable[[], T | None], *, timeout: float, give_up: Callable[[], LabError]) -> T:
+    """Call `look` until it returns something other than None; raise `give_up()` at the deadline.
+
+    `look` raises by itself when it sees that waiting cannot help.
+    """
+    started = time.monotonic()
+    while (found := look()) is None:
+        waited = time.monotonic() - started
+        if waited >= timeout:
+            raise give_up()
+        # Looking costs Airflow CPU that its tasks need, so a long wait looks less often.
+        time.sleep(min(max(FIRST_PAUSE, waited / 20), LONGEST_PAUSE))
+    return found
