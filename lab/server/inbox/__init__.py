@@ -1,0 +1,1 @@
+"""A local stand-in for Slack's incoming webhooks. It uses the standard library alone."""

@@ -1,0 +1,41 @@
+"""`python -m lab.server.inbox --port N --store FILE`, with the secret in LAB_INBOX_SECRET."""
+
+import argparse
+import os
+import signal
+import sqlite3
+import sys
+from pathlib import Path
+
+from lab.server.inbox.store import Store
+from lab.server.inbox.web import InboxServer
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m lab.server.inbox", description=__doc__)
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, required=True, help="0 picks a free port")
+    parser.add_argument("--store", type=Path, required=True, help="the file that keeps messages")
+    args = parser.parse_args()
+    secret = os.environ.get("LAB_INBOX_SECRET")
+    if not secret:
+        parser.error("set LAB_INBOX_SECRET: without a secret, anyone could read the inbox")
+
+    # As process 1 of a container, a program with no handler ignores SIGTERM.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit(0))
+    try:
+        store = Store(args.store)
+    except (OSError, sqlite3.Error) as error:
+        sys.exit(f"The inbox cannot use {args.store}: {error}. Move it away to start a new one.")
+    try:
+        server = InboxServer((args.host, args.port), store, secret)
+    except (OSError, OverflowError) as error:
+        sys.exit(f"The inbox cannot listen on {args.host}:{args.port}: {error}")
+    with server:
+        print(f"The inbox listens on http://{args.host}:{server.server_address[1]}", flush=True)
+        server.serve_forever()
+
+
+if __name__ == "__main__":
+    main()

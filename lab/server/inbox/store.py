@@ -1,0 +1,58 @@
+"""The messages, in a SQLite file, so that a crash in mid-write loses nothing already accepted."""
+
+import json
+import sqlite3
+import threading
+import time
+from pathlib import Path
+
+PAGE_CHARACTERS = 1_000_000
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        self._lock = threading.Lock()
+        self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        # AUTOINCREMENT never reuses an id, so a reader's place stays right after a clear.
+        self._db.executescript("""
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = NORMAL;
+            CREATE TABLE IF NOT EXISTS message (
+                id INTEGER PRIMARY KEY AUTOINCREMENT,
+                received_at REAL NOT NULL,
+                channel TEXT NOT NULL,
+                payload TEXT NOT NULL
+            );
+        """)
+
+    def add(self, channel: str, payload: str) -> None:
+        with self._lock:
+            self._db.execute(
+                "INSERT INTO message (received_at, channel, payload) VALUES (?, ?, ?)",
+                (time.time(), channel, payload),
+            )
+
+    def page(self, after: int, since: float) -> dict[str, object]:
+        """The next messages, oldest first. Pages keep the server small however full it is."""
+        messages: list[dict[str, object]] = []
+        size = 0
+        with self._lock:
+            rows = self._db.execute(
+                "SELECT id, received_at, channel, payload FROM message"
+                " WHERE id > ? AND received_at >= ? ORDER BY id",
+                (after, since),
+            )
+            for id_, received_at, channel, payload in rows:
+                message = {"id": id_, "received_at": received_at, "channel": channel}
+                messages.append(message | {"payload": json.loads(payload)})
+                size += len(payload) + 100  # the rest of a row, roughly
+                if size >= PAGE_CHARACTERS:
+                    break
+            rows.close()
+        return {"messages": messages, "more": size >= PAGE_CHARACTERS}
+
+    def clear(self) -> None:
+        with self._lock:
+            self._db.execute("DELETE FROM message")
