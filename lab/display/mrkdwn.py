@@ -11,7 +11,7 @@ STYLES = {"*": "bold", "_": "italic", "~": "strike"}
 
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _SAFE_URL = re.compile(r"(?:https?://|mailto:)[^\s\x00-\x1f]+", re.IGNORECASE | re.ASCII)
-_EMOJI = re.compile(r"(:[a-z0-9_+-]{1,60}:)(?::skin-tone-([2-6]):)?")
+_EMOJI = re.compile(r"(?<![0-9])(:[a-z0-9_+-]{1,60}:)(?::skin-tone-([2-6]):)?")
 _QUOTE = re.compile(r"(?:>|&gt;) ?")
 # Markers mean nothing inside these.
 _ATOM = re.compile(
@@ -47,6 +47,11 @@ class Span:
     url: str = ""
     styles: frozenset[str] = frozenset()
 
+    def __str__(self) -> str:
+        # A link with no label shows its address, whose port and run id differ from run to run.
+        host = re.match(r"https?://([^/:?#]+)", self.text) if self.text == self.url else None
+        return f"[link to {host[1]}]" if host else self.text
+
 
 @dataclass(frozen=True)
 class Paragraph:
@@ -54,7 +59,7 @@ class Paragraph:
     kind: Literal["text", "quote", "pre"] = "text"
 
     def __str__(self) -> str:
-        text = "".join(span.text for span in self.spans)
+        text = "".join(map(str, self.spans))
         return "> " + text.replace("\n", "\n> ") if self.kind == "quote" else text
 
 
