@@ -1,0 +1,68 @@
+"""What a rule reports, and what the learner sees of it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Effect(StrEnum):
+    """What happens on Airflow 3."""
+
+    FAILS_TO_IMPORT = "fails to import"
+    FAILS_WHEN_RUN = "fails when run"
+    SILENTLY_WRONG = "silently wrong"
+    DEPRECATED = "deprecated"
+
+
+class Lesson(StrEnum):
+    FIRST_DAG = "00_first_dag"
+    SLACK = "01_slack_alerts"
+    XCOM = "02_xcom"
+    SCHEDULES = "03_schedules"
+    TRIGGER = "05_trigger_dags"
+    OLD_TUTORIALS = "06_old_tutorials"
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    """Replace the characters from `start` up to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A rule's verdict on one place. It has edits only if they are certain to keep the meaning."""
+
+    line: int
+    rule: str
+    subject: str  # the name at fault: one line and one subject are one problem, whoever finds it
+    effect: Effect
+    message: str
+    instead: str
+    lesson: Lesson = Lesson.OLD_TUTORIALS
+    edits: tuple[Edit, ...] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    line: int
+    rule: str
+    message: str
+    effect: Effect
+    instead: str
+    lesson: str
+    code: str  # the offending line
+    fixable: bool
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path}:{self.line}: {self.effect}: {self.message} [{self.rule}]\n"
+            f"    Instead: {self.instead} (lesson {self.lesson})"
+        )
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
