@@ -113,9 +113,9 @@ def old_command(args: Sequence[str]) -> Translation | None:
         case ["dags", "backfill", *rest]:
             return _translate(rest)
         case ["backfill", *rest] if rest and rest[0] != "create":
-            # 1.10 had no `dags` before it. A date tells it from a mistyped new command.
-            has_date = any(option and option.now.endswith("-date") for _, option, _ in _read(rest))
-            is_old = has_date and any(not o and not w.startswith("-") for w, o, _ in _read(rest))
+            # 1.10 had no `dags` before it. A date and no --dag-id tell it from a mistyped new one.
+            given = {option.now for _, option, _ in _read(rest) if option}
+            is_old = given & {"--from-date", "--to-date"} and "--dag-id" not in given
             return _translate(rest) if is_old else None
     return None
 

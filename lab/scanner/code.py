@@ -1,6 +1,7 @@
 """A parsed Python file, and the questions that rules ask about it."""
 
 import ast
+import bisect
 import itertools
 import re
 from collections import defaultdict
@@ -48,10 +49,14 @@ class Code:
         outermost = self.scopes(node)[-2:][0]
         if isinstance(outermost, ast.Module):
             return Effect.FAILS_TO_IMPORT
-        if any(up is outermost for dag in self.dags for up in self.ancestors(dag)):
+        if outermost in self._around_dags:
             # A function that builds a DAG runs at import; the functions inside it run later.
             return Effect.FAILS_WHEN_RUN if len(self.scopes(node)) > 2 else Effect.FAILS_TO_IMPORT
         return Effect.FAILS_WHEN_RUN
+
+    @cached_property
+    def _around_dags(self) -> set[ast.AST]:
+        return {up for dag in self.dags for up in self.ancestors(dag)}
 
     # Names
 
@@ -92,12 +97,9 @@ class Code:
         for scope in self.scopes(name):
             if bindings := self._bindings.get((scope, name.id)):
                 around = set(self.ancestors(name))  # in `x = f(x)`, the second x is the older one
-                earlier = [
-                    binding
-                    for binding in bindings
-                    if binding.lineno <= name.lineno and self.parent[binding] not in around
-                ]
-                binding = (earlier or bindings)[-1]
+                reached = bisect.bisect(bindings, name.lineno, key=lambda binding: binding.lineno)
+                earlier = (bindings[at] for at in reversed(range(reached)))
+                binding = next((b for b in earlier if self.parent[b] not in around), bindings[-1])
                 statement = self.parent[binding]
                 if isinstance(statement, ast.Assign | ast.AnnAssign | ast.NamedExpr):
                     return statement.value
@@ -124,7 +126,10 @@ class Code:
 
     def callee(self, call: ast.Call) -> str:
         """The last name of what is called. `SomeOperator.partial(...)` counts as the operator."""
-        return self.full_name(call.func).removesuffix(".partial").rpartition(".")[2]
+        name = self.full_name(call.func)
+        if name != "functools.partial":
+            name = name.removesuffix(".partial")
+        return name.rpartition(".")[2]
 
     @cached_property
     def _calls(self) -> dict[str, list[ast.Call]]:
@@ -135,6 +140,21 @@ class Code:
 
     def calls(self, *names: str) -> list[ast.Call]:
         return [call for name in names for call in self._calls.get(name, [])]
+
+    @cached_property
+    def first_taken_from(self) -> dict[str, str]:
+        """For each name used as `name.attribute`, the full name of one such attribute."""
+        names = (self.full_name(node) for node in reversed(self.all(ast.Attribute)))
+        return {name.rpartition(".")[0]: name for name in names}
+
+    @cached_property
+    def uses(self) -> dict[str, list[ast.Name]]:
+        """Every place where each name is read."""
+        uses = defaultdict(list)
+        for name in self.all(ast.Name):
+            if isinstance(name.ctx, ast.Load):
+                uses[name.id].append(name)
+        return uses
 
     @cached_property
     def dags(self) -> list[ast.Call]:

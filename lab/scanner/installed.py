@@ -31,6 +31,7 @@ class Fate:
 @dataclass(frozen=True)
 class _Module:
     names: frozenset[str] = frozenset()
+    warns_on_import: bool = False
     lazy_names: frozenset[str] = frozenset()
     lazy_names_warn: bool = False
     is_open: bool = False  # its names cannot be listed, so none is called missing
@@ -49,7 +50,7 @@ def fate_of(dotted: str) -> Fate:
         if _path(name) or name in facts.redirects:
             module, redirects = name, facts.redirects.get(name, {})
         elif part in facts.names:
-            return Fate(name, Status.WORKS)
+            return Fate(name, Status.WARNS if facts.warns_on_import else Status.WORKS)
         elif part in redirects or "*" in redirects:
             target = redirects.get(part) or f"{redirects['*']}.{part}"
             if fate_of(target).status is Status.MISSING:
@@ -108,9 +109,14 @@ def _module(module: str) -> _Module:
     tables = [s for s in statements if isinstance(s, ast.Assign | ast.AnnAssign)] if hooks else []
     return _Module(
         names=names,
+        warns_on_import=any(
+            isinstance(s, ast.Expr) and ast.unparse(s).startswith("warnings.warn(")
+            for s in tree.body
+        ),
         lazy_names=frozenset(
             node.value
             for statement in hooks + tables
+            if _bound_by(statement) != ["__all__"]  # it lists some names that are gone
             for node in ast.walk(statement)
             if isinstance(node, ast.Constant) and isinstance(node.value, str)
         ),

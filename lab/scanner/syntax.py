@@ -39,13 +39,16 @@ def not_utf8(file: File) -> Problem:
 
 
 def _parse(text: str) -> ast.Module | SyntaxError:
+    if "\0" in text:  # Python's own error has no line number
+        line = text.count("\n", 0, text.index("\0")) + 1
+        return SyntaxError("it has a non-printable NUL character", ("", line, 0, ""))
     try:
         with warnings.catch_warnings(action="ignore"):  # such as "\d" in the scanned code
             return ast.parse(text)
     except SyntaxError as error:
         return error
-    except (ValueError, RecursionError, MemoryError) as error:  # NUL bytes, endless nesting
-        return SyntaxError(str(error) or "the code is nested too deeply")
+    except (RecursionError, MemoryError):
+        return SyntaxError("the code is nested too deeply")
 
 
 def _space_edits(text: str, code: Code) -> tuple[Edit, ...]:

@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from lab.scanner.code import Code, Function
+from lab.scanner.code import Code
 from lab.scanner.finding import Effect, Lesson, Problem
+from lab.scanner.rules.functions import is_callback, is_supplied, is_task
 
 _END = "which needs a schedule with data intervals, such as `CronDataIntervalTimetable`"
 _BEFORE = "or subtract your schedule's period from `logical_date`"
@@ -34,12 +35,14 @@ REMOVED_ATTRIBUTES = {
 }
 RUN_TIMES = {"logical_date", "execution_date", "data_interval_start", "data_interval_end"}
 RUN_TIME_ATTRIBUTES = RUN_TIMES | {"run_after", "start_date", "end_date"}
-CALLABLE_ARGUMENT = re.compile(r"python_callable|on_\w+_callback|(pre|post)_execute")
 
 
 def removed_key(line: int, key: str, effect: Effect, outcome: str = "") -> Problem:
     message = f"`{key}` is no longer in the context{outcome}."
-    return Problem(line, "context-key", key, effect, message, REMOVED_KEYS[key], Lesson.SCHEDULES)
+    instead = REMOVED_KEYS[key]
+    if "macros" in instead:
+        instead += " In Python, `macros` and `ds` are keys of the context."
+    return Problem(line, "context-key", key, effect, message, instead, Lesson.SCHEDULES)
 
 
 def removed_attribute(line: int, owner: str, name: str) -> Problem:
@@ -77,7 +80,7 @@ def removed_parameters(code: Code) -> Iterator[Problem]:
         # `conf` is too common a name for a parameter of the author's own.
         if parameter.arg not in REMOVED_KEYS.keys() - {"conf"} or isinstance(function, ast.Module):
             continue
-        if not _is_task(code, function) or _is_supplied(code, function, parameter.arg):
+        if not is_task(code, function) or is_supplied(code, function, parameter.arg):
             continue
         signature = function.args
         positional = signature.posonlyargs + signature.args
@@ -147,54 +150,15 @@ def _is_context(code: Code, node: ast.AST, key: str) -> bool:
     if not isinstance(origin, ast.arg) or isinstance(function, ast.Module):
         return False
     if origin is function.args.kwarg:
-        if key == "conf" and not _is_task(code, function):
+        if key == "conf" and not is_task(code, function):
             return False
-        return getattr(function, "name", "") != "__init__" and not _is_supplied(code, function, key)
+        return getattr(function, "name", "") != "__init__" and not is_supplied(code, function, key)
     annotation = ast.unparse(origin.annotation) if origin.annotation else ""
-    is_callback = any(role != "python_callable" for role, _ in _uses(code, function))
     return (
         origin.arg in {"context", "ctx", "kwargs"}
         or bool(re.search(r"\b(Dag)?Context\b", annotation))
-        or (is_callback and not _is_supplied(code, function, origin.arg))
+        or (is_callback(code, function) and not is_supplied(code, function, origin.arg))
     )
-
-
-def _uses(code: Code, function: Function) -> Iterator[tuple[str, ast.AST]]:
-    """Where a function is handed to Airflow: the argument's name, and the call or dict."""
-    for name, holder, value in code.named_values:
-        if CALLABLE_ARGUMENT.fullmatch(name):
-            for part in ast.walk(code.origin(value)):  # also inside a list or a partial
-                if part is function or getattr(part, "id", None) == getattr(function, "name", ""):
-                    yield name, holder
-
-
-def _is_task(code: Code, function: Function) -> bool:
-    for decorator in getattr(function, "decorator_list", []):
-        name = code.full_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
-        if "task" in name.split("."):
-            return True
-    return any(role == "python_callable" for role, _ in _uses(code, function))
-
-
-def _is_supplied(code: Code, function: Function, key: str) -> bool:
-    """Whether the file itself passes the function a value of this name."""
-    name = getattr(function, "name", None)
-    given: list[tuple[list[ast.expr], ast.AST | None]] = []
-    for call in code.all(ast.Call):
-        head = call.func
-        while isinstance(head, ast.Attribute | ast.Call):  # as in `f.override(...)(...)`
-            head = head.value if isinstance(head, ast.Attribute) else head.func
-        if isinstance(head, ast.Name) and head.id == name:
-            given.append((call.args, call))
-    for call in code.calls("partial"):
-        if call.args and getattr(call.args[0], "id", "") == name:
-            given.append((call.args[1:], call))
-    for _, holder in _uses(code, function):
-        listed = code.origin(code.argument(holder, "op_args") or holder)
-        by_name = code.argument(holder, "op_kwargs")
-        given.append((getattr(listed, "elts", []), by_name))
-    positional = [parameter.arg for parameter in function.args.posonlyargs + function.args.args]
-    return any(key in positional[: len(args)] or key in code.entries(by) for args, by in given)
 
 
 def _run_object(code: Code, node: ast.AST) -> str:

@@ -87,8 +87,7 @@ def _missing(
     code: Code, line: int, name: str, effect: Effect, suggested: Mapping[str, str]
 ) -> Problem:
     # For a module, the advice is about what the file takes from it.
-    used = (code.full_name(node) for node in code.all(ast.Attribute))
-    wanted = next((use for use in used if use.rpartition(".")[0] == name), name)
+    wanted = code.first_taken_from.get(name, name)
     for part in reversed(wanted.split(".")):
         if gone := GONE.get(part):
             return Problem(line, gone.rule, name, effect, gone.message, gone.instead, gone.lesson)
@@ -131,12 +130,15 @@ def _reached_through_modules(code: Code, suggested: Mapping[str, str]) -> Iterat
     """As in `import airflow`, and later `airflow.utils.dates.days_ago(2)`."""
     statements: list[Import] = [*code.all(ast.Import), *code.all(ast.ImportFrom)]
     seen = {name for statement in statements for name in _names(statement).values()}
+    moved = tuple(f"{name}." for name in seen if fate_of(name).status is Status.WARNS)
     for node in sorted(code.all(ast.Attribute), key=lambda node: node.lineno):
         name = code.full_name(node)
         if not name.startswith("airflow.") or isinstance(code.parent[node], ast.Attribute):
             continue
         fate = fate_of(name)
         if any(f"{known}.".startswith(f"{fate.name}.") for known in seen):
+            continue
+        if fate.status is Status.WARNS and name.startswith(moved):
             continue
         seen.add(fate.name)
         name = name if fate.status is Status.MISSING else fate.name
@@ -184,8 +186,7 @@ def _rewrite(
 
 def _rename(code: Code, old: str, new: str) -> list[Edit]:
     """Rename every use, if the import and plain uses are all that the file has of either name."""
-    uses = [name for name in code.all(ast.Name) if name.id == old]
-    spans = [code.span(use) for use in uses if isinstance(use.ctx, ast.Load)]
+    spans = [code.span(use) for use in code.uses[old]]
     is_plain = len(re.findall(rf"\b{old}\b", code.text)) == len(spans) + 1
     if not is_plain or re.search(rf"\b{new}\b", code.text):
         return []

@@ -148,8 +148,7 @@ def _is_never_rendered(code: Code, node: ast.expr) -> bool:
     match code.parent[node]:
         case ast.Assign(targets=[ast.Name(id=name)]) if code.dags:
             # Only in a DAG's own file: a helper module's constants are used elsewhere.
-            uses = [use for use in code.all(ast.Name) if use.id == name]
-            return all(_is_only_shown(code, use) for use in uses if isinstance(use.ctx, ast.Load))
+            return all(_is_only_shown(code, use) for use in code.uses[name])
     return _is_only_shown(code, node)
 
 
