@@ -1,0 +1,31 @@
+"""What the lab asks of a place where Airflow runs."""
+
+import subprocess
+from collections.abc import Sequence
+from typing import Protocol
+
+COMPONENTS = ("api-server", "scheduler", "dag-processor", "triggerer", "inbox")
+
+
+class Runtime(Protocol):
+    @property
+    def inbox_url(self) -> str:
+        """Where Airflow's own processes reach the Slack inbox."""
+
+    def start(self) -> None:
+        """Set every component going, clearing what an earlier start left. Need not wait."""
+
+    def stop(self) -> None:
+        """End every component and keep the history. Harmless when nothing runs."""
+
+    def status(self) -> dict[str, bool]:
+        """For each component, whether it runs or is about to."""
+
+    def logs(self, component: str, lines: int) -> str:
+        """The end of a component's own output."""
+
+    def cli(self, args: Sequence[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
+        """Run `airflow ARGS` and capture its output; with no timeout, use the terminal instead."""
+
+    def destroy(self) -> None:
+        """Stop, and remove whatever history is kept outside the workspace's folder."""

@@ -1,0 +1,150 @@
+"""Airflow as processes on this machine, with SQLite."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lab import settings, wait
+from lab.errors import LabFault, not_found
+from lab.files import write_whole
+from lab.runtime import processes
+from lab.runtime.base import COMPONENTS
+from lab.workspace import LOOPBACK, Workspace
+
+SERVER = Path(__file__).parents[1] / "server"
+
+
+class Embedded:
+    def __init__(self, workspace: Workspace, *, fork: bool = sys.platform == "linux") -> None:
+        self._workspace = workspace
+        self._fork = fork
+        self._folder = workspace.history / "components"
+        self._mark = str(workspace.root)
+
+    @property
+    def inbox_url(self) -> str:
+        return self._workspace.state.inbox_url
+
+    def start(self) -> None:
+        workspace = self._workspace
+        self.stop()
+        workspace.remember(root=str(workspace.root))
+        state = workspace.claim_ports()
+        for folder in (self._folder, workspace.logs, workspace.data, workspace.inbox_store.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        for log in self._folder.glob("*.log"):
+            log.replace(log.with_suffix(".previous"))
+        passwords = workspace.airflow_home / "passwords.json"
+        write_whole(passwords, settings.passwords_file(state), mode=0o600)
+        command = [sys.executable, "-m", "lab.server.launcher", "--folder", str(self._folder)]
+        command += ["--fork"] * self._fork
+        command += ["--host", LOOPBACK, "--port", str(state.inbox_port)]
+        command += ["--store", str(workspace.inbox_store)]
+        own = {
+            processes.MARK: self._mark,
+            "SPT_NOENV": "1",  # else Airflow's process titles overwrite the mark
+            "LAB_INBOX_SECRET": state.secrets.inbox,
+        }
+        with (self._folder / "launcher.log").open("ab") as log_file:
+            subprocess.run(
+                command,
+                cwd=workspace.airflow_home,
+                env=self._environment() | own,
+                stdin=subprocess.DEVNULL,
+                stdout=log_file,
+                stderr=log_file,
+                start_new_session=True,
+            )
+        wait.until(
+            lambda: self._report() or None,
+            timeout=20,
+            give_up=lambda: LabFault(
+                "The lab's launcher did not start.",
+                evidence=self.logs("launcher", 15),
+                next_step="Run `make install` to repair the installation.",
+            ),
+        )
+
+    def stop(self) -> None:
+        processes.end_all(self._mark)
+        earlier = Workspace(Path(self._workspace.state.root))
+        if not earlier.private.exists():  # the workspace was moved while it ran, not copied
+            processes.end_all(str(earlier.root))
+        (self._folder / "launcher.json").unlink(missing_ok=True)
+
+    def status(self) -> dict[str, bool]:
+        report = self._report()
+        if report and processes.is_marked(report["launcher"], self._mark):
+            # The launcher brings back whatever it has not given up on.
+            return {"launcher": True} | {c: c not in report["given_up"] for c in COMPONENTS}
+        pids = report.get("pids", {})
+        return {"launcher": False} | {
+            c: c in pids and processes.is_marked(pids[c], self._mark) for c in COMPONENTS
+        }
+
+    def logs(self, component: str, lines: int) -> str:
+        if component not in (names := ("launcher", *COMPONENTS)):
+            raise not_found("component", component, names)
+        try:
+            with (self._folder / f"{component}.log").open(encoding="utf-8", errors="replace") as f:
+                return "".join(deque(f, lines))
+        except FileNotFoundError:
+            return ""
+
+    def cli(self, args: Sequence[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
+        captured = timeout is not None
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "airflow", *args],
+            env=self._environment() | ({"COLUMNS": "100", "NO_COLOR": "1"} if captured else {}),
+            stdin=subprocess.DEVNULL if captured else None,
+            capture_output=captured,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+        )
+
+    def destroy(self) -> None:
+        self.stop()
+
+    def _report(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self._folder / "launcher.json").read_bytes()))
+        except FileNotFoundError:
+            return {}
+
+    def _environment(self) -> dict[str, str]:
+        workspace, state = self._workspace, self._workspace.state
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("AIRFLOW", "_AIRFLOW", "FORCE_COLOR", "CLICOLOR"))
+        }
+        own = settings.environment(
+            state,
+            home=workspace.airflow_home,
+            dags=workspace.dags,
+            logs=workspace.logs,
+            data=workspace.data,
+            server=SERVER,
+            api_url=state.url,
+            inbox_url=state.inbox_url,
+        )
+        local = {
+            "api.host": LOOPBACK,
+            "api.port": str(state.api_port),
+            "database.sql_alchemy_connect_args": "lab.server.sqlite.CONNECT_ARGS",
+            "database.sql_alchemy_connect_args_async": "lab.server.sqlite.CONNECT_ARGS",
+        }
+        own |= {settings.variable(setting): value for setting, value in local.items()}
+        # A company proxy must not be handed the traffic between the components.
+        direct = [LOOPBACK, "localhost", inherited.get("NO_PROXY"), inherited.get("no_proxy")]
+        own["NO_PROXY"] = own["no_proxy"] = ",".join(filter(None, direct))
+        own["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        if sys.platform == "darwin":
+            own["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"  # the DAG processor forks there too
+        return inherited | own

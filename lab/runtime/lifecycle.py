@@ -1,0 +1,159 @@
+"""Up, down, status and reset, which are the same for every runtime."""
+
+import contextlib
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import httpx
+from filelock import Timeout
+
+from lab import wait
+from lab.display.progress import Progress
+from lab.errors import BadInput, LabFault, Stuck, not_found
+from lab.runtime.base import Runtime
+from lab.runtime.embedded import Embedded
+from lab.workspace import Workspace
+
+RUNTIMES: dict[str, Callable[[Workspace], Runtime]] = {"embedded": Embedded}
+START_SECONDS = 180
+
+
+@dataclass(frozen=True)
+class Status:
+    runtime: str
+    url: str
+    healthy: bool
+    components: dict[str, str]  # "healthy", "starting" or "stopped"
+
+
+def runtime_of(workspace: Workspace) -> Runtime:
+    return RUNTIMES[workspace.state.runtime](workspace)
+
+
+def up(workspace: Workspace, runtime: str | None = None, workers: int | None = None) -> Runtime:
+    """Attach to the workspace's Airflow, or boot it. Returns once it can run a task.
+
+    With no `runtime`, the workspace's last one is used.
+    """
+    with Progress("Starting Airflow") as progress, _turn(workspace, progress):
+        _choose(workspace, runtime, workers)
+        chosen = runtime_of(workspace)
+        if not all(chosen.status().values()):
+            chosen.start()
+        wait_until_ready(workspace, chosen, progress)
+        return chosen
+
+
+def down(workspace: Workspace) -> None:
+    with Progress("Stopping Airflow") as progress, _turn(workspace, progress):
+        runtime_of(workspace).stop()
+
+
+def reset(workspace: Workspace) -> None:
+    """Stop Airflow and wipe its history. DAG files, notebooks and progress stay."""
+    with Progress("Resetting Airflow") as progress, _turn(workspace, progress):
+        runtime_of(workspace).destroy()
+        if workspace.history.exists():
+            shutil.rmtree(workspace.history)
+
+
+def status(workspace: Workspace) -> Status:
+    components = _health(workspace, runtime_of(workspace))
+    healthy = set(components.values()) == {"healthy"}
+    return Status(workspace.state.runtime, workspace.state.url, healthy, components)
+
+
+def wait_until_ready(workspace: Workspace, runtime: Runtime, progress: Progress) -> None:
+    health: dict[str, str] = {}
+
+    def those(word: str) -> list[str]:
+        return [name for name, found in health.items() if found == word]
+
+    def trouble(what: str, names: list[str]) -> LabFault:
+        return LabFault(
+            f"Airflow's {names[0]} {what}.",
+            evidence=runtime.logs(names[0], 12),
+            next_step=f"Read `lab logs {names[0]}`, then run `lab down` and `lab up`.",
+        )
+
+    def ready() -> bool | None:
+        health.update(_health(workspace, runtime))
+        if stopped := those("stopped"):
+            raise trouble("stopped while starting", stopped)
+        progress.show("waiting for " + ", ".join(those("starting")))
+        return None if those("starting") else True
+
+    wait.until(
+        ready,
+        timeout=START_SECONDS,
+        give_up=lambda: trouble(f"was not ready after {START_SECONDS} s", those("starting")),
+    )
+
+
+def _choose(workspace: Workspace, runtime: str | None, workers: int | None) -> None:
+    state = workspace.state
+    runtime = runtime or state.runtime
+    if runtime not in RUNTIMES:
+        raise not_found("runtime", runtime, RUNTIMES)
+    if runtime != state.runtime and any(runtime_of(workspace).status().values()):
+        raise BadInput(
+            f"This workspace's Airflow is already up on the {state.runtime} runtime.",
+            next_step=f"Run `lab down` first, then start the {runtime} runtime.",
+        )
+    if runtime != state.runtime:
+        workspace.remember(runtime=runtime)
+
+
+@contextlib.contextmanager
+def _turn(workspace: Workspace, progress: Progress) -> Iterator[None]:
+    """One kernel or terminal at a time changes what runs; the others wait, then find it done."""
+    lock = workspace.lock("lifecycle")
+
+    def acquired() -> bool | None:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            progress.show("another notebook or terminal is already at it")
+            return None
+        return True
+
+    wait.until(
+        acquired,
+        timeout=2 * START_SECONDS,
+        give_up=lambda: Stuck(
+            "Another notebook or terminal is still starting or stopping this workspace's Airflow.",
+            next_step="Let it finish or interrupt it, then try again.",
+        ),
+    )
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _health(workspace: Workspace, runtime: Runtime) -> dict[str, str]:
+    running = runtime.status()
+    state = workspace.state
+    answers: dict[str, bool] = {}
+    # Plain HTTP on loopback: loading certificates for each look would only cost time.
+    with httpx.Client(timeout=10, trust_env=False, verify=False) as http:
+        if running["inbox"]:
+            answers["inbox"] = False
+            with contextlib.suppress(httpx.TransportError):
+                answers["inbox"] = http.get(f"{state.inbox_url}/health").is_success
+        if running["api-server"]:
+            answers |= dict.fromkeys(
+                ("api-server", "scheduler", "dag-processor", "triggerer"), False
+            )
+            with contextlib.suppress(httpx.TransportError, ValueError, KeyError):
+                # Tasks talk to this API, which builds itself at its first request.
+                answers["api-server"] = http.get(f"{state.url}/execution/health").is_success
+                # The status is 200 even when parts are down; the body tells.
+                body = http.get(f"{state.url}/api/v2/monitor/health").json()
+                for name in ("scheduler", "dag-processor", "triggerer"):
+                    answers[name] = body[name.replace("-", "_")]["status"] == "healthy"
+    return {
+        name: "stopped" if not runs else "healthy" if answers.get(name, True) else "starting"
+        for name, runs in running.items()
+    }

@@ -1,0 +1,93 @@
+"""Prepares Airflow's database, and runs one of its components in this process."""
+
+import gc
+import importlib
+import sys
+from pathlib import Path
+
+COMMANDS = {
+    "api-server": ["api-server"],
+    # The log servers listen on every interface, and logs on the same disk need none.
+    "scheduler": ["scheduler", "--skip-serve-logs"],
+    "dag-processor": ["dag-processor"],
+    "triggerer": ["triggerer", "--skip-serve-logs"],
+}
+JOB_TYPES = {
+    "scheduler": "SchedulerJob",
+    "dag-processor": "DagProcessorJob",
+    "triggerer": "TriggererJob",
+}
+# What several components need, or what each task and each parse would otherwise import anew.
+SHARED_MODULES = [
+    "airflow.__main__",
+    "airflow.api_fastapi.execution_api.app",
+    "airflow.api_fastapi.execution_api.routes",
+    "airflow.jobs.dag_processor_job_runner",
+    "airflow.jobs.scheduler_job_runner",
+    "airflow.jobs.triggerer_job_runner",
+    "airflow.sdk.execution_time.task_runner",
+    "airflow.providers.standard.decorators.python",
+    "airflow.providers.standard.operators.bash",
+    "airflow.providers.standard.operators.empty",
+    "airflow.providers.standard.operators.trigger_dagrun",
+    "airflow.providers.slack.notifications.slack_webhook",
+]
+
+
+def preload() -> None:
+    """Do once, before forking, what every component would do."""
+    gc.disable()  # collections during import only cost time
+    for module in SHARED_MODULES:
+        importlib.import_module(module)
+    migrate()
+    gc.freeze()  # a collection in a child would copy every shared page
+    gc.enable()
+
+
+def migrate() -> None:
+    """Make the database, or bring it up to this Airflow's version."""
+    import airflow
+    from airflow import settings
+    from airflow.configuration import write_default_airflow_configuration_if_needed
+    from airflow.utils import db
+
+    home = Path(settings.AIRFLOW_HOME)
+    done = home / "migrated-to"
+    if not done.exists():
+        # Never finished, so never used: a first start was interrupted, and left half a schema.
+        for leftover in [*home.glob("airflow.db*"), *home.glob("airflow.cfg")]:
+            leftover.unlink()
+    write_default_airflow_configuration_if_needed()
+    if not done.exists():
+        db.initdb()
+    elif done.read_text() != airflow.__version__:
+        db.upgradedb()
+    done.write_text(airflow.__version__)
+    settings.get_engine().dispose()
+
+
+def run(name: str) -> None:
+    from airflow.__main__ import main
+
+    if name in JOB_TYPES:
+        _bury(JOB_TYPES[name])
+    sys.argv = ["airflow", *COMMANDS[name]]
+    main()
+
+
+def _bury(job_type: str) -> None:
+    """Record that this component's earlier process is dead, which the launcher knows for sure.
+
+    Airflow would wait 30 s for its heartbeat, calling it healthy and leaving its tasks alone.
+    """
+    from airflow.jobs.job import Job
+    from airflow.utils.session import create_session
+    from sqlalchemy import update
+
+    with create_session() as session:
+        running = update(Job).where(Job.job_type == job_type, Job.state == "running")
+        session.execute(running.values(state="failed"))
+
+
+if __name__ == "__main__":
+    run(sys.argv[1])

@@ -1,0 +1,8 @@
+"""Airflow imports this module by name in each of its processes."""
+
+from lab.server.neighbours import get_dagbag_import_timeout
+from lab.server.sqlite import guard_savepoints
+
+__all__ = ["get_dagbag_import_timeout"]
+
+guard_savepoints()

@@ -1,0 +1,95 @@
+"""Starts the embedded lab's components, and starts again any that dies.
+
+Importing Airflow takes seconds and much memory, so on Linux it is imported once and the
+components are forked from here. Elsewhere a fork after so many imports is unsafe, and each
+component is a program of its own. The runtime stops the launcher and all below it from outside.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import signal
+import sys
+import time
+import traceback
+from collections import defaultdict
+from pathlib import Path
+
+from lab.files import write_whole
+from lab.server import component
+
+# A component that dies this often in this many seconds will not get better by itself.
+MOST_DEATHS, WITHIN_SECONDS = 5, 60
+
+
+class Launcher:
+    def __init__(self, folder: Path, fork: bool, inbox_args: list[str]) -> None:
+        self._folder = folder
+        self._fork = fork
+        self._inbox_args = inbox_args
+        self._pids: dict[str, int] = {}
+        self._deaths: dict[str, list[float]] = defaultdict(list)
+        self._given_up: list[str] = []
+
+    def run(self) -> None:
+        self._start("inbox")
+        if self._fork:
+            component.preload()
+        else:
+            component.migrate()
+        for name in component.COMMANDS:
+            self._start(name)
+        while self._pids:
+            pid, status = os.wait()
+            for name in [name for name, known in self._pids.items() if known == pid]:
+                self._recover(name, os.waitstatus_to_exitcode(status))
+
+    def _recover(self, name: str, exit_code: int) -> None:
+        print(f"{name} ended with code {exit_code}", flush=True)
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._pids.pop(name), signal.SIGKILL)  # its workers would live for ever
+        now = time.monotonic()
+        self._deaths[name] = [t for t in self._deaths[name] if now - t < WITHIN_SECONDS] + [now]
+        if len(self._deaths[name]) < MOST_DEATHS:
+            self._start(name)
+        else:
+            self._given_up.append(name)
+            self._report()
+
+    def _start(self, name: str) -> None:
+        if (pid := os.fork()) == 0:
+            try:
+                self._become(name)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(1)  # never return into the launcher's own loop
+        self._pids[name] = pid
+        self._report()
+
+    def _become(self, name: str) -> None:
+        os.setpgid(0, 0)
+        log = os.open(self._folder / f"{name}.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        if name == "inbox":
+            os.execl(sys.executable, sys.executable, "-m", "lab.server.inbox", *self._inbox_args)
+        elif self._fork:
+            component.run(name)
+        else:
+            os.execl(sys.executable, sys.executable, "-m", component.__name__, name)
+
+    def _report(self) -> None:
+        report = {"launcher": os.getpid(), "pids": self._pids, "given_up": self._given_up}
+        write_whole(self._folder / "launcher.json", json.dumps(report).encode())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, required=True, help="for logs and launcher.json")
+    parser.add_argument("--fork", action="store_true")
+    options, for_inbox = parser.parse_known_args()
+    if os.fork() == 0:  # leave the kernel's process tree, all of which a kernel restart kills
+        os.setsid()
+        Launcher(options.folder, options.fork, for_inbox).run()

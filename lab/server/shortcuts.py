@@ -1,0 +1,58 @@
+"""The few calls that the lab needs and Airflow's REST API lacks. All need a login."""
+
+import contextlib
+from datetime import UTC, datetime
+from typing import Annotated
+
+from airflow.api_fastapi.core_api.security import requires_authenticated
+from airflow.models.backfill import Backfill, BackfillDagRun
+from airflow.models.dagbag import DagPriorityParsingRequest
+from airflow.models.dagrun import DagRun
+from airflow.models.serialized_dag import SerializedDagModel
+from airflow.utils.session import create_session
+from fastapi import Body, Depends, FastAPI, HTTPException
+from sqlalchemy import exists, update
+from sqlalchemy.exc import IntegrityError
+
+app = FastAPI(openapi_url=None, dependencies=[Depends(requires_authenticated())])
+
+
+@app.post("/parse")
+def parse(files: Annotated[list[str], Body(embed=True)]) -> None:
+    """Parse files next. Airflow's own `parseDagFile` only takes a file that already holds a DAG."""
+    for file in files:
+        # A request's id is a hash of its file, so the only conflict is with the same request.
+        with contextlib.suppress(IntegrityError), create_session() as session:
+            session.add(DagPriorityParsingRequest(bundle_name="dags-folder", relative_fileloc=file))
+
+
+@app.get("/zone")
+def zone(dag_id: str) -> str | int:
+    """A DAG's time zone: a name, or an offset in seconds. Airflow's DAG details always say UTC."""
+    with create_session() as session:
+        stored = SerializedDagModel.get(dag_id, session=session)
+        if stored is None or stored.data is None:
+            raise HTTPException(404, f"DAG {dag_id} was not found")
+        dag = stored.data["dag"]
+    # A timetable may name a zone of its own, and then that is the one its dates follow.
+    found: str | int = dag["timetable"]["__var"].get("timezone") or dag["timezone"]
+    return found
+
+
+@app.post("/close-backfills")
+def close_backfills() -> None:
+    """Mark finished backfills complete, as the scheduler does every 30 s.
+
+    Until then Airflow refuses another backfill of the DAG. Cancelling would free the DAG too,
+    but leaves the backfill paused for good, so that a run of it that is cleared never starts.
+    """
+    with create_session() as session:
+        has_dates = exists().where(BackfillDagRun.backfill_id == Backfill.id)
+        has_work = exists().where(
+            DagRun.backfill_id == Backfill.id, DagRun.state.in_(("queued", "running"))
+        )
+        session.execute(
+            update(Backfill)
+            .where(Backfill.completed_at.is_(None), has_dates, ~has_work)
+            .values(completed_at=datetime.now(UTC))
+        )

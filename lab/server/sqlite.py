@@ -1,0 +1,43 @@
+"""Two guards that make SQLite safe for a whole Airflow. Neither patches Airflow."""
+
+import asyncio
+from typing import Any
+
+from sqlalchemy import Engine, event
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+CONNECT_ARGS = {"timeout": 30}  # seconds to wait for the write lock
+
+
+def guard_savepoints() -> None:
+    """Take the write lock when a savepoint opens.
+
+    Creating a backfill reads and then writes inside a savepoint. SQLite refuses that upgrade at
+    once if anyone wrote in between, and Airflow's clean-up then deletes runs that the scheduler
+    already holds, which kills the scheduler.
+    """
+
+    @event.listens_for(Engine, "savepoint")
+    def take_write_lock(connection: Any, _name: str) -> None:
+        raw = connection.connection.driver_connection
+        if connection.dialect.driver == "pysqlite" and not raw.in_transaction:
+            raw.execute("BEGIN IMMEDIATE")
+
+
+class OneWriter:
+    """Lets one writing request into the API server at a time.
+
+    Airflow commits its audit log on the event loop. If another request holds the write lock and
+    needs that loop to finish, the whole server freezes until SQLite gives up.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._turn = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method", "GET") in ("GET", "HEAD", "OPTIONS"):
+            await self._app(scope, receive, send)
+        else:
+            async with self._turn:
+                await self._app(scope, receive, send)
