@@ -1,12 +1,17 @@
 """One line that says what a wait is waiting for, and that goes away when the wait ends."""
 
+import contextlib
 import sys
 import time
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any, Self
 
 from lab.display.view import render
 
 QUIET_SECONDS = 0.4  # a wait shorter than this shows nothing
+
+_notices = ContextVar("notices", default=True)
 
 
 class Progress:
@@ -42,6 +47,28 @@ class Progress:
                 self._handle.update(bundle, raw=True)
         elif sys.stderr.isatty():
             print(f"\r\033[K{line[:120]}", end="", file=sys.stderr, flush=True)
+
+
+def notice(words: str) -> None:
+    """Say what a helper did on the side, without changing the plain text that nbval compares."""
+    if not _notices.get():
+        return
+    if in_notebook():
+        from IPython.display import display
+
+        display({"text/html": render("notice", words=words)}, raw=True)
+    else:
+        print(words, file=sys.stderr)
+
+
+@contextlib.contextmanager
+def no_notices() -> Iterator[None]:
+    """For steps that the lab takes on its own behalf."""
+    token = _notices.set(False)
+    try:
+        yield
+    finally:
+        _notices.reset(token)
 
 
 def in_notebook() -> bool:

@@ -1,6 +1,7 @@
 """What every result has: a plain text for terminals and tests, and HTML for notebooks."""
 
 import functools
+import re
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
@@ -36,10 +37,19 @@ def render(template: str, **values: object) -> str:
 def _templates() -> "jinja2.Environment":
     import jinja2  # not at the top: `import lab` must stay quick
 
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lab.display"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["code"] = _code
+    return environment
+
+
+def _code(text: str) -> str:
+    """Escape a sentence, and set its `backticked` parts as code."""
+    from markupsafe import Markup, escape
+
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

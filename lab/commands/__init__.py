@@ -1,0 +1,1 @@
+"""The subcommands of `lab`: arguments and printing, no logic."""

@@ -1,0 +1,78 @@
+"""Copies the course into a workspace, and later brings it up to date."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from lab.display.text import count
+from lab.errors import BadInput, LabFault
+from lab.files import write_whole
+from lab.workspace import Workspace
+
+PARTS = ("notebooks", "dags", "docker-compose.yaml", "Dockerfile")
+RECORD_FORMAT = 1
+GITIGNORE = b".lab/\ndags/mine/\n.ipynb_checkpoints/\n__pycache__/\n"
+
+
+def home() -> Path:
+    """Where the course's own files are: inside the package in a wheel, else the checkout."""
+    packaged = Path(__file__).parent / "_course"
+    return packaged if packaged.is_dir() else Path(__file__).parents[1]
+
+
+def files() -> dict[str, bytes]:
+    found = {}
+    for part in PARTS:
+        top = home() / part
+        for file in sorted([top, *top.rglob("*")]):
+            name = file.relative_to(home())
+            hidden = any(step.startswith((".", "__pycache__")) for step in name.parts)
+            if file.is_file() and not hidden and not name.is_relative_to("dags/mine"):
+                found[name.as_posix()] = file.read_bytes()
+    return found | {".gitignore": GITIGNORE}
+
+
+def lay_out(folder: Path) -> str:
+    """Write what is new, update what the learner never changed, and say what happened."""
+    workspace = Workspace(folder.expanduser())
+    record_file = workspace.private / "course.json"
+    record = _read_record(record_file)  # each file's hash as the lab last wrote it
+    written, left = 0, []
+    try:
+        workspace.root.mkdir(parents=True, exist_ok=True)
+        workspace.private.mkdir(mode=0o700, exist_ok=True)
+        for name, content in files().items():
+            target = workspace.root / name
+            found = _hash(target.read_bytes()) if target.exists() else None
+            if found not in (None, record.get(name), _hash(content)):
+                left.append(name)
+                continue
+            if found != _hash(content):
+                write_whole(target, content)
+                written += 1
+            record[name] = _hash(content)
+        write_whole(record_file, json.dumps({"format": RECORD_FORMAT, "files": record}).encode())
+    except OSError as error:
+        raise BadInput(
+            f"The course cannot be written to {folder}.",
+            evidence=f"{error.strerror}: {error.filename}",
+            next_step="Name a folder that you may write to.",
+        ) from None
+    lines = [f"Wrote {count(written, 'file')} to {folder}."]
+    if left:
+        lines.append("Left as you changed them (move one away to get the course's version):")
+        lines += [f"  {name}" for name in left]
+    return "\n".join([*lines, "Next: change to that folder and run `lab notebook`."])
+
+
+def _read_record(file: Path) -> dict[str, str]:
+    if not file.exists():
+        return {}
+    stored = json.loads(file.read_bytes())
+    if stored["format"] != RECORD_FORMAT:
+        raise LabFault("A newer lab laid out this workspace.", next_step="Upgrade the lab.")
+    return dict(stored["files"])
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,26 @@
+"""Small pieces of plain-text views."""
+
+from collections.abc import Iterable, Sequence
+
+MOST_ROWS = 40  # a view shows no more than this, and says how many it left out
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}… ({len(text):,} characters in all)"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def columns(
+    rows: Iterable[Sequence[object]], indent: str = "  ", most: int = MOST_ROWS
+) -> list[str]:
+    """Aligned lines for the first rows, and a line for those left out."""
+    cells = [[str(value) for value in row] for row in rows]
+    shown = cells[:most]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    lines = [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
+    if len(cells) > len(shown):
+        lines.append(f"{indent}… and {len(cells) - len(shown):,} more")
+    return lines

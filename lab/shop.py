@@ -1,0 +1,36 @@
+"""Queries the SQLite database that the course's DAGs write."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Sequence
+
+from lab.display.table import Table
+from lab.errors import BadInput
+from lab.workspace import Workspace
+
+SECONDS, MOST_ROWS = 10, 100_000
+
+
+def query(workspace: Workspace, sql: str, values: Sequence[object]) -> Table:
+    file = workspace.data / "shop.db"
+    workspace.data.mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + SECONDS
+    try:
+        with contextlib.closing(
+            sqlite3.connect(file, timeout=SECONDS, isolation_level=None)
+        ) as database:
+            database.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+            cursor = database.execute(sql, values)
+            rows = cursor.fetchmany(MOST_ROWS + 1)
+            headings = tuple(column[0] for column in cursor.description or ())
+    except sqlite3.Error as error:
+        raise BadInput(
+            "SQLite could not answer that query.",
+            evidence=str(error),
+            next_step=f"Use one statement that takes under {SECONDS} s. "
+            '`af.sql("SELECT sql FROM sqlite_master")` shows the tables.',
+        ) from None
+    if len(rows) > MOST_ROWS:
+        raise BadInput(f"That query gives over {MOST_ROWS:,} rows.", next_step="Add a LIMIT.")
+    return Table(headings, tuple(rows))

@@ -1,0 +1,60 @@
+"""One real Airflow, in a temporary workspace, for all the tests that can share it."""
+
+import os
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import lab
+from lab import course, runtime
+from lab.workspace import Workspace
+
+# Kernels and commands that the tests start must come from this environment.
+os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+
+
+def pytest_addoption(parser):
+    parser.addoption("--runtime", default="embedded", choices=["embedded", "compose"])
+    parser.addoption("--workspace", type=Path, help="use this workspace, and leave it running")
+
+
+@pytest.fixture(scope="session")
+def workspace(request, tmp_path_factory):
+    kept = request.config.getoption("--workspace")
+    # Every test then also shows that spaces and Korean letters in the path do no harm.
+    made = Workspace(kept or tmp_path_factory.mktemp("shared") / "내 lab")
+    course.lay_out(made.root)
+    yield made
+    if not kept:
+        runtime.runtime_of(made).destroy()
+
+
+@pytest.fixture
+def af(request, workspace):
+    """The shared Airflow. Give your DAGs ids of their own, and leave no run under way."""
+    return lab.start(workspace.root, runtime=request.config.getoption("--runtime"))
+
+
+@pytest.fixture
+def add(af, tmp_path):
+    """Adds DAG code under a file name."""
+
+    def add(name, code):
+        file = tmp_path / name
+        file.write_text(textwrap.dedent(code).lstrip("\n"), encoding="utf-8")
+        return af.add_dag(file)
+
+    return add
+
+
+@pytest.fixture
+def own_workspace(tmp_path):
+    """A workspace with no DAGs, for a test that starts, stops or breaks its own Airflow."""
+    made = Workspace(tmp_path / "own lab")
+    made.dags.mkdir(parents=True)
+    made.notebooks.mkdir()
+    yield made
+    if made.root.exists():
+        runtime.runtime_of(made).destroy()
