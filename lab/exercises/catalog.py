@@ -1,0 +1,62 @@
+"""The exercises of a workspace: each is a folder under notebooks/exercises/."""
+
+import runpy
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lab.errors import LabFault, not_found
+from lab.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Spec:
+    """An exercise.toml, and where it lies."""
+
+    folder: Path
+    title: str
+    lesson: str
+    order: int  # within its lesson
+    dag_ids: list[str]  # the DAGs that the learner's file must define; the first is the main one
+    task: str
+    hints: list[str]  # from a nudge to nearly the answer
+    # A check starts by forgetting the DAGs' runs, unless those runs are part of the answer.
+    keeps_history: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def code(self, which: str) -> bytes:
+        """The "starter" or the "solution"."""
+        return (self.folder / f"{which}.py").read_text(encoding="utf-8-sig").encode()
+
+    def script(self) -> dict[str, Any]:
+        """What check.py defines: `check(it)`, and perhaps `prepare(it)`."""
+        return runpy.run_path(str(self.folder / "check.py"))
+
+
+def load(workspace: Workspace, name: str) -> Spec:
+    folders = _folders(workspace)
+    if name not in folders:
+        raise not_found("exercise", name, folders)
+    try:
+        text = (folders[name] / "exercise.toml").read_text(encoding="utf-8-sig")
+        return Spec(folders[name], **tomllib.loads(text))
+    except (ValueError, TypeError) as error:
+        raise LabFault(
+            f"notebooks/exercises/{name}/exercise.toml cannot be read.",
+            evidence=str(error),
+            next_step="Repair it, or move it away and run `lab init .` for the course's own.",
+        ) from None
+
+
+def load_all(workspace: Workspace) -> list[Spec]:
+    specs = [load(workspace, name) for name in _folders(workspace)]
+    return sorted(specs, key=lambda spec: (spec.lesson, spec.order))
+
+
+def _folders(workspace: Workspace) -> dict[str, Path]:
+    found = workspace.notebooks.glob("exercises/*/exercise.toml")
+    return {file.parent.name: file.parent for file in found}

@@ -1,0 +1,69 @@
+"""Runs an exercise's check on the learner's file, and turns whatever happens into a verdict."""
+
+import contextlib
+import traceback
+from pathlib import Path
+
+from lab import adding, brought, dags, history
+from lab.display.progress import no_notices
+from lab.errors import LabError, LabFault, NotFound
+from lab.exercises.catalog import Spec
+from lab.exercises.checker import Checker, NotYet
+from lab.exercises.verdict import Verdict, Word
+from lab.instance import Airflow
+
+
+def judge(af: Airflow, spec: Spec, file: Path) -> Verdict:
+    checker = Checker(af, spec.dag_ids[0])
+    word: Word = "passed"
+    details: tuple[tuple[str, str], ...] = ()
+    try:
+        with no_notices():
+            _check(checker, spec, file)
+    except NotYet as not_yet:
+        word, details = "not_yet", not_yet.details
+    except LabError as error:
+        word = "lab_fault" if isinstance(error, LabFault) else "not_yet"
+        seen = "\n".join(filter(None, [error.what, error.evidence]))
+        details = (("Seen", seen), ("Next", error.next_step))
+    except Exception as error:  # a bug in the check must never read as the learner's mistake
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        seen = f"{type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})"
+        word, details = "lab_fault", (("Seen", seen), ("Next", "Tell whoever runs the course."))
+    stages = tuple(
+        (title, word == "passed" or number < len(checker.stages))
+        for number, title in enumerate(checker.stages, 1)
+    )
+    return Verdict(spec.name, word, details, stages, checker.last_url)
+
+
+def load_afresh(af: Airflow, spec: Spec, file: Path, *, forget: bool) -> None:
+    """Have Airflow read the file as it is now, and make sure that it holds the right DAGs."""
+    brought.content_of(file)  # for its checks of size and encoding
+    for dag_id in spec.dag_ids if forget else ():
+        with contextlib.suppress(NotFound):
+            dags.forget(af.api, dag_id)
+    found = adding.register(af.api, [file])
+    if missing := [dag_id for dag_id in spec.dag_ids if dag_id not in found]:
+        raise NotYet(
+            expected=f"the file defines the DAG {missing[0]}",
+            seen=f"it defines {', '.join(found) or 'no DAG'}",
+            look="The check finds your DAG by its id, so keep that. "
+            "A @dag function must also be called, on the file's last line.",
+        )
+
+
+def _check(checker: Checker, spec: Spec, file: Path) -> None:
+    af = checker.af
+    if stopped := af.api.stopped_components():
+        raise LabFault(
+            f"Airflow is not running in full. Stopped: {', '.join(stopped)}.",
+            next_step="Run `af = lab.start()` in a notebook, or `lab up`, and check again.",
+        )
+    load_afresh(af, spec, file, forget=not spec.keeps_history)
+    try:
+        spec.script()["check"](checker)
+    finally:
+        for dag_id in () if spec.keeps_history else spec.dag_ids:
+            if history.unfinished(af.api, dag_id):  # a task that never ends would hold a worker
+                dags.halt(af.api, dag_id)

@@ -1,0 +1,133 @@
+"""An exercise as the learner meets it."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import quote
+
+from lab import kept
+from lab.display import View
+from lab.display.progress import no_notices
+from lab.display.source import Source
+from lab.exercises import catalog, judge, progress
+from lab.exercises.checker import Checker
+from lab.exercises.verdict import Verdict
+from lab.instance import Airflow
+from lab.workspace import Workspace
+
+
+@dataclass(frozen=True, repr=False)
+class Hints(View):
+    shown: tuple[str, ...]
+    total: int
+
+    template = "hints"
+
+    @property
+    def footer(self) -> str:
+        if len(self.shown) < self.total:
+            return "Run `.hint()` again for a stronger one."
+        return "That was the last hint. `.solution()` shows an answer."
+
+    def __str__(self) -> str:
+        lines = [f"Hint {n} of {self.total}: {hint}" for n, hint in enumerate(self.shown, 1)]
+        return "\n".join([*lines, self.footer])
+
+
+class Exercise(View):
+    template = "exercise"
+
+    def __init__(self, workspace: Workspace, spec: catalog.Spec) -> None:
+        self._workspace = workspace
+        self.spec = spec
+        self.name = spec.name
+        self.path = workspace.mine / f"{spec.name}.py"
+        self.file = f"dags/mine/{self.path.name}"
+        self.link = f"../{quote(self.file)}"  # from a lesson; JupyterLab opens it in its editor
+
+    def check(self) -> Verdict:
+        """Run your file, as it is saved now, on Airflow."""
+        if (untouched := self._without_work()) is not None:
+            return untouched
+        digest = self._digest()
+        copy = kept.keep(self._workspace, self.path).relative_to(self._workspace.root)
+        with self._workspace.lock(f"check-{self.name}"):  # two checks would reset each other's runs
+            verdict = judge.judge(Airflow(self._workspace), self.spec, self.path)
+        # A fault of the lab takes no pass away.
+        if verdict.verdict != "lab_fault" or not self.standing().passed:
+            changes = {"verdict": verdict.verdict, "digest": digest, "copy": copy.as_posix()}
+            progress.update(self._workspace, self.name, **changes)
+        return verdict
+
+    def hint(self) -> Hints:
+        """The next hint, under those that you have seen."""
+        shown = min(self._record().hints + 1, len(self.spec.hints))
+        progress.update(self._workspace, self.name, hints=shown)
+        return Hints(tuple(self.spec.hints[:shown]), len(self.spec.hints))
+
+    def solution(self) -> Source:
+        """One right answer. Your file stays as it is."""
+        return Source(f"solution of {self.path.name}", self.spec.code("solution").decode())
+
+    def reset(self) -> "Exercise":
+        """Start again. A copy of your work is kept."""
+        kept.replace_file(self._workspace, self.path, self.spec.code("starter"))
+        progress.update(self._workspace, self.name, verdict="not_started", digest="", hints=0)
+        if prepare := self.spec.script().get("prepare"):
+            airflow = Airflow(self._workspace)
+            with no_notices():
+                judge.load_afresh(airflow, self.spec, self.path, forget=True)
+                prepare(Checker(airflow, self.spec.dag_ids[0]))
+        return self
+
+    def standing(self) -> Verdict:
+        """The last verdict, if it still holds for the file. Nothing is run."""
+        if (untouched := self._without_work()) is not None:
+            return untouched
+        record = self._record()
+        if record.digest == self._digest():
+            return Verdict(self.name, record.verdict)
+        since = "it passed" if record.verdict == "passed" else "its last check"
+        note = f"changed since {since}" if record.digest else "edited, and not checked yet"
+        return Verdict(self.name, "not_yet", (("Seen", note),))
+
+    def __str__(self) -> str:
+        task = self.spec.task.strip()
+        return f"Exercise {self.name}: {self.spec.title}\n{task}\nEdit and save {self.file}."
+
+    def _without_work(self) -> Verdict | None:
+        fresh = Verdict(self.name, "not_started")
+        if self.path.is_file():
+            if self._digest() != _digest(self.spec.code("starter")):
+                return None
+            return replace(fresh, details=(("Next", f"Edit {self.file}, and save it."),))
+        if not (record := self._record()).digest:
+            start = f'`lab.exercise("{self.name}")` puts the starter in {self.file}.'
+            return replace(fresh, details=(("Next", start),))
+        advice = f"The version checked last is in {record.copy}; `.reset()` starts again."
+        return Verdict(self.name, "not_yet", (("Seen", f"{self.file} is gone"), ("Next", advice)))
+
+    def _record(self) -> progress.Record:
+        return progress.read(self._workspace).get(self.name, progress.Record())
+
+    def _digest(self) -> str:
+        return _digest(self.path.read_bytes())
+
+
+def exercise(name: str, workspace: str | Path | None = None) -> Exercise:
+    """An exercise. The first time, its starter is copied to dags/mine/ for you to edit."""
+    found = Workspace.find(workspace)
+    made = Exercise(found, catalog.load(found, name))
+    if not made.path.exists() and made.standing().verdict == "not_started":
+        made.reset()
+    return made
+
+
+def overview(workspace: Workspace) -> list[Exercise]:
+    """Every exercise, in the course's order. None is started by this."""
+    return [Exercise(workspace, spec) for spec in catalog.load_all(workspace)]
+
+
+def _digest(content: bytes) -> str:
+    """The same for a file that an editor only gave a BOM or Windows line ends."""
+    return hashlib.sha256(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()

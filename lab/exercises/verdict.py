@@ -1,0 +1,39 @@
+"""What a check found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from lab.display import View
+
+Word = Literal["not_started", "not_yet", "passed", "lab_fault"]
+HEADLINES: dict[Word, str] = {
+    "not_started": "not started",
+    "not_yet": "not yet",
+    "passed": "passed",
+    "lab_fault": "not checked, because of a fault in the lab and not in your work",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict(View):
+    name: str
+    verdict: Word
+    details: tuple[tuple[str, str], ...] = ()  # labelled, such as ("Expected", "3 rows")
+    stages: tuple[tuple[str, bool], ...] = ()  # those that were reached, and whether each passed
+    url: str = ""  # of the run to look at
+
+    template = "verdict"
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "passed"
+
+    @property
+    def headline(self) -> str:
+        return HEADLINES[self.verdict]
+
+    def __str__(self) -> str:
+        lines = [f"Exercise {self.name}: {self.headline}"]
+        lines += [f"  [{'done' if done else 'to do'}] {title}" for title, done in self.stages]
+        lines += [f"  {label}: " + text.replace("\n", "\n    ") for label, text in self.details]
+        return "\n".join(lines)
