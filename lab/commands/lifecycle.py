@@ -41,6 +41,7 @@ def status(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     else:
         print(f"Runtime: {found.runtime}", *columns(found.components.items()), sep="\n")
         print(login(workspace))
+        print(f"Webhook URL for a connection: {instance.Airflow(workspace).slack.connection_url()}")
         if not found.healthy:
             print("Not all is well. `lab logs` shows why, and `lab up` starts what has stopped.")
 

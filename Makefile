@@ -1,0 +1,51 @@
+# The first Python that the lab supports, else whichever there is, which then says what it lacks.
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null \
+	&& echo $$p && exit; done; echo python3)
+BIN := .venv/bin
+LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 \
+	--no-header --no-annotate
+
+.PHONY: help lab down install dev test test-compose test-faults lint notebooks bench lock
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
+
+lab: install ## Start Airflow and open the first lesson; RUNTIME=compose for Docker
+	@exec $(BIN)/lab notebook $(if $(RUNTIME),--runtime $(RUNTIME)) $(if $(WORKERS),--workers $(WORKERS))
+
+down: install ## Stop Airflow and keep its history
+	@$(BIN)/lab down
+
+install: ## Install the lab into .venv
+	@$(PYTHON) tools/install.py lab
+
+dev:
+	@$(PYTHON) tools/install.py lab dev
+
+test: dev ## Run the lessons and every test that needs no Docker, except the slow faults
+	$(BIN)/pytest -m "not compose and not faults and not hub"
+
+test-faults: dev ## Kill and overload real processes
+	$(BIN)/pytest -m faults
+
+test-compose: dev ## Run the lessons and the runtime's tests on Docker Compose
+	$(BIN)/pytest --runtime compose -m "both_runtimes and not compose"
+	$(BIN)/pytest -m compose
+
+lint: dev ## Check style, types and layers
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+notebooks: install ## Run the lessons and save their outputs
+	$(BIN)/python tools/refresh_notebooks.py
+
+bench: install ## Time the lab against stock Airflow
+	$(BIN)/python -m benchmarks.against_stock
+
+lock: install ## Update requirements/ after a change to the groups in pyproject.toml
+	$(LOCK) --group lab -o requirements/lab.txt
+	for group in installer dev image; do \
+		$(LOCK) --group $$group -c requirements/lab.txt -o requirements/$$group.txt || exit; done

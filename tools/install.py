@@ -1,0 +1,82 @@
+"""Installs locked groups of packages into .venv, unless they are there already.
+
+    python3 tools/install.py lab dev
+
+This runs on whatever Python the machine has, so it keeps to what old ones understand.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+PYTHON = str(VENV / "bin" / "python")
+SUPPORTED = ((3, 11), (3, 12), (3, 13))
+
+
+def run(*command: str) -> None:
+    if subprocess.call(command, cwd=str(ROOT)):
+        sys.exit("The installation failed; the lines above say why. See docs/troubleshooting.md.")
+
+
+def is_installed(group: str, record: bool = False) -> bool:
+    """Whether this lock was installed here. The folder counts: a moved .venv does not work."""
+    lock = (ROOT / "requirements" / (group + ".txt")).read_bytes()
+    digest = hashlib.sha256(lock + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    stamp, wanted = VENV / ("installed-" + group), os.fsencode(str(ROOT) + "\n" + digest)
+    if record:
+        stamp.write_bytes(wanted)
+    return stamp.exists() and stamp.read_bytes() == wanted
+
+
+def make_venv() -> None:
+    if sys.platform == "win32":
+        sys.exit("Airflow does not run on Windows itself. Use WSL2: `wsl --install` sets it up.")
+    if sys.version_info[:2] not in SUPPORTED:
+        sys.exit(
+            "The lab needs Python 3.11, 3.12 or 3.13, and this is " + sys.version.split()[0] + ".\n"
+            "Next: install one of those, and name it, as in `make lab PYTHON=python3.12`."
+        )
+    run(sys.executable, "-m", "venv", "--clear", str(VENV))
+    (VENV / "made-in").write_bytes(os.fsencode(str(ROOT)))
+
+
+def use_pips_mirror() -> None:
+    """uv installs ten times faster than pip, but does not read pip's settings."""
+    asked = subprocess.run(
+        [PYTHON, "-m", "pip", "config", "get", "global.index-url"], capture_output=True, text=True
+    )
+    mirror = os.environ.get("PIP_INDEX_URL") or asked.stdout.strip()
+    if mirror:
+        os.environ.setdefault("UV_DEFAULT_INDEX", mirror)
+
+
+def main() -> None:
+    made_in = VENV / "made-in"
+    if not (
+        Path(PYTHON).exists()
+        and made_in.exists()
+        and os.fsdecode(made_in.read_bytes()) == str(ROOT)
+    ):
+        make_venv()
+    missing = [group for group in sys.argv[1:] if not is_installed(group)]
+    if not missing:
+        return
+    print("Installing into .venv. This happens once.", flush=True)
+    pip = [PYTHON, "-m", "pip", "--disable-pip-version-check", "install", "--quiet"]
+    run(*pip, "--require-hashes", "-r", "requirements/installer.txt")
+    use_pips_mirror()
+    # Bytecode is compiled now, because Airflow's processes are told not to write any.
+    uv = [PYTHON, "-m", "uv", "pip", "install", "--quiet", "--system-certs", "--compile-bytecode"]
+    uv += ["--python", PYTHON]
+    run(*uv, "--require-hashes", *("-rrequirements/" + group + ".txt" for group in missing))
+    run(*uv, "--no-deps", "--no-build-isolation", "--editable", ".")
+    for group in missing:
+        is_installed(group, record=True)
+
+
+if __name__ == "__main__":
+    main()
