@@ -30,6 +30,7 @@ TUNED = {
     "workers.execution_api_timeout": "30",
     "database.check_migrations": "False",
     "logging.colored_console_log": "False",
+    "logging.namespace_levels": "task=DEBUG",
 }
 
 # A connection that exists only as an environment variable, for the Slack lesson to show.
