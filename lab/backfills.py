@@ -129,7 +129,7 @@ def create(
     planned = api.post("/backfills/dry_run", body)["backfills"]
     to_run = sorted(datetime.fromisoformat(entry["logical_date"]) for entry in planned)
     skipped = _skipped(api, dag, span, to_run, reprocess)
-    if not to_run and not skipped:
+    if not to_run and not any(span[0] <= skip.date <= span[1] for skip in skipped):
         raise BadInput(
             f"The date range is empty: {dag.dag_id} has no past date in it.",
             evidence=f"Range: {body['from_date']} to {body['to_date']}\nSchedule: {dag.schedule}",

@@ -1,6 +1,7 @@
 """One real Airflow, in a temporary workspace, for all the tests that can share it."""
 
 import os
+import subprocess
 import sys
 import textwrap
 from pathlib import Path
@@ -35,6 +36,23 @@ def workspace(request, tmp_path_factory):
 def af(request, workspace):
     """The shared Airflow. Give your DAGs ids of their own, and leave no run under way."""
     return lab.start(workspace.root, runtime=request.config.getoption("--runtime"))
+
+
+@pytest.fixture(scope="module")
+def module_af(request, workspace):
+    """The same, for a fixture that a whole module shares."""
+    return lab.start(workspace.root, runtime=request.config.getoption("--runtime"))
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs the `lab` command in a folder."""
+
+    def command(folder, *args, answer="", env=None):
+        options = {"capture_output": True, "text": True, "timeout": 300}
+        return subprocess.run(["lab", *args], cwd=folder, input=answer, env=env, **options)
+
+    return command
 
 
 @pytest.fixture

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lab import settings, wait
+from lab import processes, settings, wait
 from lab.errors import LabFault, not_found
 from lab.files import write_whole
-from lab.runtime import processes
 from lab.runtime.base import COMPONENTS
 from lab.workspace import LOOPBACK, Workspace
 

@@ -6,16 +6,15 @@ component is a program of its own. The runtime stops the launcher and all below 
 """
 
 import argparse
-import contextlib
 import json
 import os
-import signal
 import sys
 import time
 import traceback
 from collections import defaultdict
 from pathlib import Path
 
+from lab import processes
 from lab.files import write_whole
 from lab.server import component
 
@@ -47,8 +46,8 @@ class Launcher:
 
     def _recover(self, name: str, exit_code: int) -> None:
         print(f"{name} ended with code {exit_code}", flush=True)
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._pids.pop(name), signal.SIGKILL)  # its workers would live for ever
+        del self._pids[name]
+        processes.end_orphans()
         now = time.monotonic()
         self._deaths[name] = [t for t in self._deaths[name] if now - t < WITHIN_SECONDS] + [now]
         if len(self._deaths[name]) < MOST_DEATHS:
@@ -69,7 +68,7 @@ class Launcher:
         self._report()
 
     def _become(self, name: str) -> None:
-        os.setpgid(0, 0)
+        os.setpgid(0, 0)  # so that a signal to its group reaches no other component
         log = os.open(self._folder / f"{name}.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         os.dup2(log, 1)
         os.dup2(log, 2)

@@ -6,6 +6,7 @@ orphans. A mark is inherited by everything that the launcher starts, and by noth
 
 import contextlib
 import os
+from collections.abc import Callable
 
 import psutil
 
@@ -31,14 +32,32 @@ def end_all(mark: str) -> None:
 
     SQLite loses nothing to a kill, and the next scheduler runs the interrupted tasks again.
     """
+    _end(lambda: marked(mark))
+
+
+def end_orphans() -> None:
+    """For the launcher: kill what a dead component left, such as its workers and their tasks."""
+    launcher = psutil.Process()
+
+    def is_orphan(process: psutil.Process) -> bool:
+        try:
+            return launcher not in process.parents()
+        except psutil.NoSuchProcess:
+            return False
+
+    _end(lambda: list(filter(is_orphan, marked(os.environ[MARK]))))
+
+
+def _end(find: Callable[[], list[psutil.Process]]) -> None:
     killed: list[psutil.Process] = []
 
     def all_gone() -> bool | None:
-        for process in marked(mark):  # again each time: one may have forked meanwhile
+        found = find()  # again each time: one may have forked meanwhile
+        for process in found:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
                 killed.append(process)
-        return None if any(map(_holds_on, killed)) else True
+        return None if found or any(map(_holds_on, killed)) else True
 
     wait.until(
         all_gone,
