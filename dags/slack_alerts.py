@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -39,6 +39,7 @@ def notify_failure(
     """
     # Imported here because Airflow parses DAG files all day, and only a failure needs these.
     from airflow.providers.slack.hooks.slack_webhook import SlackWebhookHook
+    from airflow.sdk.log import redact
     from slack_sdk.http_retry import ConnectionErrorRetryHandler, RateLimitErrorRetryHandler
 
     hook = SlackWebhookHook(
@@ -49,13 +50,19 @@ def notify_failure(
             RateLimitErrorRetryHandler(max_retry_count=3),
         ],
     )
-    hook.send(text=failure_text(context, members=members, timezone=timezone), channel=channel)
+    # Airflow hides passwords in logs only. An exception reaches a callback with them still in it.
+    text = failure_text(context, mask=redact, members=members, timezone=timezone)
+    hook.send(text=text, channel=channel)
 
 
 def failure_text(
-    context: Context, *, members: Sequence[str] = (), timezone: str = "Asia/Seoul"
+    context: Context,
+    *,
+    mask: Callable[[str], object],
+    members: Sequence[str] = (),
+    timezone: str = "Asia/Seoul",
 ) -> str:
-    """The alert in Slack's markup. It sends nothing, so it is easy to test."""
+    """The alert in Slack's markup, with secrets hidden by `mask`. It sends nothing."""
     if isinstance(members, str):  # one ID without a list would be read letter by letter
         members = [members]
     mentions = " ".join(f"<@{escape(member)}>" for member in members) or "<!here>"
@@ -72,7 +79,7 @@ def failure_text(
         # A run that was triggered by hand or by an asset may have no logical date.
         when = dag_run.logical_date or dag_run.run_after
         lines.append(f"*Run time:* {in_two_zones(when, timezone)}")
-    lines.append(f"```{error_text(context.get('exception') or reason)}```")
+    lines.append(f"```{error_text(context.get('exception') or reason, mask)}```")
     if ti:
         lines.append(f"<{escape(ti.log_url)}|Open the log>")
     return "\n".join(lines)
@@ -87,11 +94,13 @@ def in_two_zones(when: datetime, timezone: str) -> str:
         return f"{utc} (unknown time zone {escape(timezone)})"
 
 
-def error_text(error: BaseException | str | None) -> str:
+def error_text(error: BaseException | str | None, mask: Callable[[str], object]) -> str:
     if isinstance(error, BaseException):
         error = f"{type(error).__name__}: {error}"
+    # Mask first: a password that has been escaped or cut would no longer be recognised.
+    text = str(mask(error or "Airflow gave no error. See the log."))
     # A backtick could close the code block. Escape before cutting: escaping makes text longer.
-    text = escape(error or "Airflow gave no error. See the log.").replace("`", "'")
+    text = escape(text).replace("`", "'")
     if len(text) <= LONGEST_ERROR:
         return text
     return re.sub(r"&\w*$", "", text[: LONGEST_ERROR - 1]) + "…"  # leave no half of an &amp;

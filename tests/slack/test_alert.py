@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
@@ -14,12 +15,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dags.slack_alerts import failure_text
+from dags import slack_alerts
 from lab.slack import Message
 
 LOG = "http://localhost:8080/dags/shop/runs/r/tasks/failed_job?try_number=1"
 DATE = datetime(2022, 10, 2, 18, tzinfo=UTC)
 LATER = datetime(2022, 11, 5, 1, 2, tzinfo=ZoneInfo("Asia/Seoul"))
+
+# Airflow's own masking is tested on Airflow, in test_alert_on_airflow.py.
+failure_text = partial(slack_alerts.failure_text, mask=str)
 
 
 def context(logical_date=DATE, **more):
