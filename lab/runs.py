@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from itertools import groupby
 
-from lab import dates, explain, schedules, tasks, wait, xcoms
+from lab import dates, explain, family, schedules, tasks, wait, xcoms
 from lab.api import Api, Json, path
 from lab.display import View, graph
 from lab.display.progress import Progress
@@ -99,7 +99,7 @@ class Run(View):
     def triggered_runs(self) -> "Triggered":
         """The runs that this one has started so far, by TriggerDagRunOperator or by an asset."""
         parent = self.refresh()
-        found = explain.children_of(self._api, self.dag_id, self.run_id)
+        found = family.children_of(self._api, self.dag_id, self.run_id)
         children = tuple(load(self._api, child.dag_id, child.run_id) for child in found)
         return Triggered(parent, children, tuple(child.cause for child in found))
 
@@ -184,7 +184,7 @@ class Triggered(View):
     def wait(self, timeout: float = 120) -> "Triggered":
         """The same once the parent and every run that it starts have ended."""
         parent = self.parent.wait(timeout)
-        explain.wait_for_asset_runs(parent._api, parent.dag_id, parent.run_id, timeout)
+        family.wait_for_asset_runs(parent._api, parent.dag_id, parent.run_id, timeout)
         for child in parent.triggered_runs():
             child.wait(timeout)
         return parent.triggered_runs()
