@@ -11,7 +11,7 @@ from lab.workspace import Workspace
 
 PARTS = ("notebooks", "dags", "docker-compose.yaml", "Dockerfile")
 RECORD_FORMAT = 1
-GITIGNORE = b".lab/\ndags/mine/\n.ipynb_checkpoints/\n__pycache__/\n"
+GITIGNORE = b".lab/\n.env\ndags/mine/\n.ipynb_checkpoints/\n__pycache__/\n"
 
 
 def home() -> Path:

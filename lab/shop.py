@@ -15,6 +15,9 @@ SECONDS, MOST_ROWS = 10, 100_000
 def query(workspace: Workspace, sql: str, values: Sequence[object]) -> Table:
     file = workspace.data / "shop.db"
     workspace.data.mkdir(parents=True, exist_ok=True)
+    if not file.exists():
+        file.touch()
+        file.chmod(0o666)  # a container's user may not be this one; .lab/ keeps others out
     deadline = time.monotonic() + SECONDS
     try:
         with contextlib.closing(

@@ -70,12 +70,12 @@ def run(name: str) -> None:
     from airflow.__main__ import main
 
     if name in JOB_TYPES:
-        _bury(JOB_TYPES[name])
+        bury(JOB_TYPES[name])
     sys.argv = ["airflow", *COMMANDS[name]]
     main()
 
 
-def _bury(job_type: str) -> None:
+def bury(job_type: str) -> None:
     """Record that this component's earlier process is dead, which the launcher knows for sure.
 
     Airflow would wait 30 s for its heartbeat, calling it healthy and leaving its tasks alone.
