@@ -4,6 +4,7 @@ import contextlib
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import httpx
 from filelock import Timeout
@@ -12,10 +13,12 @@ from lab import wait
 from lab.display.progress import Progress
 from lab.errors import BadInput, LabFault, Stuck, not_found
 from lab.runtime.base import Runtime
+from lab.runtime.compose import Compose
 from lab.runtime.embedded import Embedded
 from lab.workspace import Workspace
 
-RUNTIMES: dict[str, Callable[[Workspace], Runtime]] = {"embedded": Embedded}
+RUNTIMES: dict[str, Callable[[Workspace], Runtime]] = {"embedded": Embedded, "compose": Compose}
+MOST_WORKERS = 8
 START_SECONDS = 180
 
 
@@ -53,7 +56,8 @@ def down(workspace: Workspace) -> None:
 def reset(workspace: Workspace) -> None:
     """Stop Airflow and wipe its history. DAG files, notebooks and progress stay."""
     with Progress("Resetting Airflow") as progress, _turn(workspace, progress):
-        runtime_of(workspace).destroy()
+        for make in RUNTIMES.values():  # the one not in use may have a history too
+            make(workspace).destroy()
         if workspace.history.exists():
             shutil.rmtree(workspace.history)
 
@@ -96,13 +100,42 @@ def _choose(workspace: Workspace, runtime: str | None, workers: int | None) -> N
     runtime = runtime or state.runtime
     if runtime not in RUNTIMES:
         raise not_found("runtime", runtime, RUNTIMES)
+    if workers is not None and runtime != "compose":
+        raise BadInput(
+            f"The {runtime} runtime has no workers: its scheduler runs the tasks.",
+            next_step="Leave the workers out, or use `lab up --runtime compose --workers N`.",
+        )
+    if workers is None:
+        workers = state.workers if runtime == state.runtime else 0
+    if not isinstance(workers, int) or not 0 <= workers <= MOST_WORKERS:
+        raise BadInput(
+            f"The lab cannot run {workers!r} workers.",
+            next_step=f"Give a whole number from 0 to {MOST_WORKERS}.",
+        )
     if runtime != state.runtime and any(runtime_of(workspace).status().values()):
         raise BadInput(
             f"This workspace's Airflow is already up on the {state.runtime} runtime.",
             next_step=f"Run `lab down` first, then start the {runtime} runtime.",
         )
-    if runtime != state.runtime:
-        workspace.remember(runtime=runtime)
+    if (runtime, workers) != (state.runtime, state.workers):
+        if runtime == "compose":
+            Compose(workspace).check(workers)  # a choice that cannot work is not remembered
+        runtime_of(workspace).stop()
+        if runtime != state.runtime:
+            _move_files(workspace.history, workspace.history / "parked" / state.runtime, workspace)
+        workspace.remember(runtime=runtime, workers=workers)
+    _move_files(workspace.history / "parked" / runtime, workspace.history, workspace)
+
+
+def _move_files(source: Path, target: Path, workspace: Workspace) -> None:
+    """Each runtime has a database of its own, so it keeps the logs and data of its own runs.
+
+    Shared, a backfill would append to the other runtime's task logs and find its rows.
+    """
+    for name in (workspace.logs.name, workspace.data.name):
+        if (source / name).exists() and not (target / name).exists():
+            target.mkdir(parents=True, exist_ok=True)
+            (source / name).rename(target / name)
 
 
 @contextlib.contextmanager

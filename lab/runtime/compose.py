@@ -1,0 +1,175 @@
+"""Airflow as the containers in docker-compose.yaml, with PostgreSQL."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from lab import wait
+from lab.display.progress import Progress, notice
+from lab.errors import BadInput, LabFault, not_found
+from lab.runtime import compose_image, docker
+from lab.runtime.base import COMPONENTS
+from lab.runtime.compose_project import INBOX_URL, Project
+from lab.workspace import Workspace
+
+FILES = ("docker-compose.yaml", "Dockerfile")
+WORKER_SECONDS = 180
+OUT_OF_MEMORY = "Docker ended this container for lack of memory. Give Docker more.\n"
+
+
+class Compose:
+    inbox_url = INBOX_URL
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._project = Project(workspace)
+
+    def check(self, workers: int) -> docker.Engine:
+        """Raise, having changed nothing, unless the stack can run here."""
+        engine = docker.engine()
+        docker.require(engine, workers)
+        for name in FILES:
+            if not (self._workspace.root / name).is_file():
+                raise BadInput(
+                    f"This workspace has no {name}.",
+                    next_step="Run `lab init .` in its folder, which restores what is missing.",
+                )
+        return engine
+
+    def start(self) -> None:
+        workspace = self._workspace
+        engine = self.check(workspace.state.workers)
+        image = compose_image.provide(workspace)
+        self.stop()
+        workspace.remember(root=str(workspace.root))
+        workspace.claim_ports()
+        # In the environment too, where the learner's own COMPOSE_ variables would outrank .env.
+        self._up(os.environ | self._project.prepare(image, engine))
+        self._wait_for_workers()
+
+    def stop(self) -> None:
+        if self._states():
+            self._down()
+
+    def status(self) -> dict[str, bool]:
+        states = self._states()
+        return {name: states.get(name) in ("running", "restarting") for name in self._components()}
+
+    def logs(self, component: str, lines: int) -> str:
+        if component not in (names := ("migrate", *self._components())):
+            raise not_found("component", component, names)
+        if component not in self._states():
+            return ""
+        container = self._container(component)
+        done = docker.run("logs", "--tail", str(lines), container, merged=True)
+        killed = docker.run("inspect", "--format", "{{.State.OOMKilled}}", container)
+        return done.stdout + (OUT_OF_MEMORY if killed.stdout.strip() == "true" else "")
+
+    def cli(self, args: Sequence[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
+        container = self._container("api-server")
+        if captured := timeout is not None:
+            # Ending `docker exec` leaves its command running, so that has a deadline of its own.
+            command = ["--env=COLUMNS=100", "--env=NO_COLOR=1", container]
+            command += ["timeout", "--signal=KILL", str(timeout)]
+        else:
+            command = ["-it" if sys.stdin.isatty() and sys.stdout.isatty() else "-i", container]
+        return subprocess.run(
+            ["docker", "exec", *command, "python", "-P", "-m", "airflow", *args],
+            stdin=subprocess.DEVNULL if captured else None,
+            capture_output=captured,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+        )
+
+    def destroy(self) -> None:
+        if name := self._project.name:
+            if docker.run("version").returncode:
+                # The next start takes a new name, so it never sees what is left here.
+                notice(
+                    "Docker does not answer, so this workspace's old containers and volumes stay. "
+                    f"Remove them later with `docker compose -p {name} down --volumes`."
+                )
+            else:
+                self._down("--volumes")
+        self._project.forget()
+
+    def _components(self) -> list[str]:
+        workers = self._workers()
+        return ["postgres", *COMPONENTS, *(["redis", *workers] if workers else [])]
+
+    def _workers(self) -> list[str]:
+        return [f"worker-{n}" for n in range(1, self._workspace.state.workers + 1)]
+
+    def _container(self, component: str) -> str:
+        number = "" if component.startswith("worker-") else "-1"
+        return f"{self._project.name}-{component}{number}"
+
+    def _states(self) -> dict[str, str]:
+        """Docker's word for each container's state; nothing if Docker does not answer."""
+        if not (name := self._project.name):
+            return {}
+        ours = f"--filter=label=com.docker.compose.project={name}"
+        listed = docker.run("ps", "--all", ours, "--format={{.Names}} {{.State}}")
+        states = {}
+        for line in listed.stdout.splitlines():
+            container, state = line.removeprefix(f"{name}-").split()
+            states[container if container.startswith("worker-") else container[:-2]] = state
+        return states
+
+    def _up(self, environment: dict[str, str]) -> None:
+        environment.pop("COMPOSE_FILE", None)
+        trouble = docker.follow(
+            "Starting the containers",
+            ["compose", "up", "--detach", "--remove-orphans"],
+            log=self._workspace.private / "compose" / "up.log",
+            cwd=self._workspace.root,
+            env=environment,
+        )
+        if trouble is None:
+            return
+        # Compose's last line names a container that failed; why is in that container's output.
+        verdict = trouble.rpartition("\n")[2]
+        for name in ("postgres", "redis", "migrate"):
+            if name in verdict and name in self._states():
+                trouble = self.logs(name, 10) + verdict
+        self.stop()
+        raise docker.fault(
+            "Docker Compose could not start the containers.",
+            trouble,
+            "Repair that and try again. If a download failed, see docs/compose.md.",
+        )
+
+    def _down(self, *options: str) -> None:
+        # By name alone, so that it works whatever has become of docker-compose.yaml.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("COMPOSE_")}
+        command = ["compose", f"--project-name={self._project.name}", "down", "--remove-orphans"]
+        done = docker.run(*command, *options, timeout=120, env=environment)
+        if done.returncode:
+            raise LabFault(
+                "Docker Compose could not remove the containers.",
+                evidence="\n".join(done.stderr.splitlines()[-6:]),
+                next_step="Restart Docker, then try again.",
+            )
+
+    def _wait_for_workers(self) -> None:
+        """Airflow's health page, which tells of the other components, knows nothing of workers."""
+        waiting = self._workers()
+
+        def settled() -> bool | None:
+            running = self.status()
+            waiting[:] = [w for w in waiting if running[w] and " ready." not in self.logs(w, 200)]
+            progress.show(", ".join(waiting))
+            return None if waiting else True
+
+        with Progress("Waiting for the workers") as progress:
+            wait.until(
+                settled,
+                timeout=WORKER_SECONDS,
+                give_up=lambda: LabFault(
+                    f"Airflow's {waiting[0]} was not ready after {WORKER_SECONDS} s.",
+                    evidence=self.logs(waiting[0], 12),
+                    next_step=f"Read `lab logs {waiting[0]}`, then run `lab down` and `lab up`.",
+                ),
+            )

@@ -1,0 +1,141 @@
+"""The `docker` command, and whether this machine's Docker can run the stack."""
+
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab import wait
+from lab.display.progress import Progress
+from lab.errors import LabFault
+
+OLDEST_ENGINE, OLDEST_COMPOSE = (20, 10), (2, 20)
+LONGEST_SECONDS = 1800  # for a build or a download
+GB = 10**9
+STACK_MEMORY, WORKER_MEMORY = 2.5 * GB, 0.6 * GB
+OR_EMBEDDED = "Or do without Docker: `lab up --runtime embedded` runs the same lessons."
+
+
+@dataclass(frozen=True)
+class Engine:
+    version: str
+    compose_version: str  # empty when `docker compose` is missing
+    memory: int  # in bytes
+    rootless: bool
+
+
+def run(
+    *args: str, timeout: float = 30, env: Mapping[str, str] | None = None, merged: bool = False
+) -> subprocess.CompletedProcess[str]:
+    """Run `docker ARGS`. A Docker that is missing or hangs is a failed command too."""
+    try:
+        return subprocess.run(
+            ["docker", *args],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if merged else subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+        )
+    except OSError as error:
+        return subprocess.CompletedProcess(args, 127, "", f"docker: {error.strerror}")
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(args, 124, "", f"No answer after {timeout:g} s.")
+
+
+def follow(
+    title: str, args: Sequence[str], *, log: Path, cwd: Path, env: Mapping[str, str] | None = None
+) -> str | None:
+    """Run a long `docker ARGS`, showing its latest line. Gives its output if it fails."""
+
+    def output() -> str:
+        return log.read_text(encoding="utf-8", errors="replace").strip()
+
+    def exit_code() -> int | None:
+        progress.show(output().rpartition("\n")[2].strip()[:70])
+        return process.poll()
+
+    with log.open("wb") as file, Progress(title) as progress:
+        process = subprocess.Popen(
+            ["docker", *args], cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+        )
+        try:
+            failed = wait.until(
+                exit_code,
+                timeout=LONGEST_SECONDS,
+                give_up=lambda: fault(f"{title} took over half an hour.", output(), "Try again."),
+            )
+        finally:
+            process.terminate()
+            process.wait()
+    return output() if failed else None
+
+
+def fault(what: str, output: str, next_step: str) -> LabFault:
+    evidence = "\n".join(output.strip().splitlines()[-12:])
+    return LabFault(what, evidence=evidence, next_step=f"{next_step} {OR_EMBEDDED}")
+
+
+def engine() -> Engine:
+    if not shutil.which("docker"):
+        raise fault(
+            "Docker is not installed.",
+            "There is no `docker` command on the PATH.",
+            "Install Docker Desktop, or Docker Engine with its Compose plugin.",
+        )
+    asked = run("info", "--format", "{{json .}}")
+    # Some versions report an engine that is out of reach in the JSON, and still exit with 0.
+    info = {} if asked.returncode else json.loads(asked.stdout)
+    if not info.get("ServerVersion"):
+        trouble = "\n".join(info.get("ServerErrors") or [asked.stderr])
+        if "permission denied" in trouble.lower():
+            raise fault(
+                "Your user may not use Docker.",
+                trouble,
+                "Have your user added to the `docker` group, then log in again.",
+            )
+        raise fault("Docker is not running.", trouble, "Start Docker, then try again.")
+    compose = run("compose", "version", "--short")
+    return Engine(
+        version=info["ServerVersion"],
+        compose_version="" if compose.returncode else compose.stdout.strip(),
+        memory=info["MemTotal"],
+        rootless="name=rootless" in (info.get("SecurityOptions") or []),
+    )
+
+
+def require(found: Engine, workers: int) -> None:
+    """Raise unless this engine can run the stack."""
+    if _numbers(found.version) < OLDEST_ENGINE:
+        raise fault(
+            "This Docker is too old.",
+            f"Found {found.version}; the lab needs {_dotted(OLDEST_ENGINE)} or later.",
+            "Upgrade Docker.",
+        )
+    if _numbers(found.compose_version) < OLDEST_COMPOSE:
+        raise fault(
+            f"The lab needs Docker Compose {_dotted(OLDEST_COMPOSE)} or later.",
+            f"Found {found.compose_version or 'no `docker compose` command'}. "
+            "The older `docker-compose` 1.x will not do.",
+            "Install or upgrade Docker's Compose plugin.",
+        )
+    if found.memory < (needed := STACK_MEMORY + workers * WORKER_MEMORY):
+        raise fault(
+            "Docker has too little memory for Airflow.",
+            f"It has {found.memory / GB:.1f} GB, and this stack needs {needed / GB:.1f} GB.",
+            "Give it more (in Docker Desktop: Settings, Resources)"
+            + (", or ask for fewer workers." if workers else "."),
+        )
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def _dotted(version: tuple[int, int]) -> str:
+    return ".".join(map(str, version))

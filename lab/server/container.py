@@ -1,0 +1,37 @@
+"""The entry point of Airflow's containers: the `airflow` command, after a little preparation."""
+
+import gc
+import importlib
+import os
+import sys
+from pathlib import Path
+
+from lab.server import component
+
+# These fork for each task or parse, and each child would otherwise import the same modules anew.
+FORKING = ("scheduler", "dag-processor", "celery")
+
+
+def main(command: str) -> None:
+    gc.disable()  # collections during import only cost time
+    from airflow.__main__ import main as airflow
+    from airflow.configuration import conf
+
+    if command == "api-server":
+        # Airflow opens this file for writing, so it cannot be a read-only mount.
+        passwords = Path(conf.get("core", "simple_auth_manager_passwords_file"))
+        passwords.write_text(os.environ["LAB_PASSWORDS"])
+    if command in component.JOB_TYPES:
+        component.bury(component.JOB_TYPES[command])
+    if command in FORKING:
+        for module in component.SHARED_MODULES:
+            if module.startswith(("airflow.sdk.", "airflow.providers.")):
+                importlib.import_module(module)
+    gc.freeze()  # a collection in a child would copy every shared page
+    gc.enable()
+    sys.argv[0] = "airflow"
+    airflow()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
