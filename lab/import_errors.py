@@ -25,7 +25,6 @@ def import_error(workspace: Workspace, name: str, stack_trace: str) -> DagImport
         cause = f"Importing it took over {float(timeout[1]):g} s."
         next_step = "Move slow or endless code into a task: all other code runs at every parse."
     elif ours and (package := _missing_provider(cause, ours[-1]["code"] or "")):
-        cause += f"\nThat module comes with the provider {package}, which is not installed."
         next_step = _how_to_install(workspace, package)
     evidence = [f"{f['file']}, line {f['line']}: {(f['code'] or '').strip()}" for f in ours[-1:]]
     evidence.append(cause)
@@ -47,21 +46,11 @@ def _scan(workspace: Workspace, files: set[str]) -> list[str]:
     return ["", re.sub(r"(?:\.\./)+dags/", "dags/", workspace.shortener()(str(report)))]
 
 
-def _missing_provider(cause: str, code: str) -> str | None:
-    missing = re.search(r"No module named 'airflow\.providers\.([\w.]+)'", cause)
-    if not missing:
-        return None
+def _missing_provider(cause: str, code: str) -> str:
     # The error stops at "microsoft" where the line says "microsoft.azure.hooks".
-    imported = re.search(rf"airflow\.providers\.({re.escape(missing[1])}[\w.]*)", code)
-    parts = (imported or missing)[1].split(".")
-    offered = " ".join(importlib.metadata.requires("apache-airflow") or [])
-    known = set(re.findall(r"apache-airflow-providers-[\w-]+", offered))
-    for length in (2, 1):
-        package = "apache-airflow-providers-" + "-".join(parts[:length])
-        # Where a longer name is missing, the provider is there and only lacks that module.
-        if package in known and missing[1].count(".") < length:
-            return package
-    return None
+    name = re.search(r"airflow\.providers\.[\w.]+", f"{code}\n{cause}")
+    missing = "No module named 'airflow.providers." in cause
+    return scanner.package_to_install(name[0]) if name and missing else ""
 
 
 def _how_to_install(workspace: Workspace, package: str) -> str:

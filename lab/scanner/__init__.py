@@ -7,6 +7,7 @@ from lab.scanner.backfill_command import Translation, old_command
 from lab.scanner.finding import Effect, Finding
 from lab.scanner.fixes import Fixes, plan_fixes
 from lab.scanner.report import Report, scan
+from lab.scanner.rules.moves import package_to_install
 
 __all__ = [
     "Effect",
@@ -15,6 +16,7 @@ __all__ = [
     "Report",
     "Translation",
     "old_command",
+    "package_to_install",
     "plan_fixes",
     "scan",
 ]
