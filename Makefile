@@ -6,13 +6,16 @@ BIN := .venv/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 \
 	--no-header --no-annotate
 
-.PHONY: help lab down install dev test test-compose test-faults lint notebooks bench lock
+.PHONY: help lab doctor down install dev test test-compose test-faults test-wheel lint notebooks bench lock
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
 
 lab: install ## Start Airflow and open the first lesson; RUNTIME=compose for Docker
 	@exec $(BIN)/lab notebook $(if $(RUNTIME),--runtime $(RUNTIME)) $(if $(WORKERS),--workers $(WORKERS))
+
+doctor: install ## Check that this machine can run the course
+	@$(BIN)/lab doctor $(if $(RUNTIME),--runtime $(RUNTIME))
 
 down: install ## Stop Airflow and keep its history
 	@$(BIN)/lab down
@@ -24,10 +27,13 @@ dev:
 	@$(PYTHON) tools/install.py lab dev
 
 test: dev ## Run the lessons and every test that needs no Docker, except the slow faults
-	$(BIN)/pytest -m "not compose and not faults and not hub"
+	$(BIN)/pytest -m "not compose and not faults and not wheel and not hub"
 
 test-faults: dev ## Kill and overload real processes
 	$(BIN)/pytest -m faults
+
+test-wheel: dev ## Build a wheel, install it afresh, and run a lesson and an exercise
+	$(BIN)/pytest -m wheel
 
 test-compose: dev ## Run the lessons and the runtime's tests on Docker Compose
 	$(BIN)/pytest --runtime compose -m "both_runtimes and not compose"

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lab.commands import check, lifecycle, notebook, scan
+from lab.commands import check, doctor, lifecycle, notebook, scan
 from lab.errors import BadInput, LabError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ app.command(
 )(lifecycle.airflow)
 app.command()(check.check)
 app.command()(scan.scan)
+app.command()(doctor.doctor)
 
 
 def main() -> None:

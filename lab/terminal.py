@@ -82,11 +82,8 @@ def run(
             next_step="Give it longer, as in `af.cli(..., timeout=600)`.",
         ) from None
     shorten = api.workspace.shortener()
-    secret = api.workspace.state.secrets
 
     def clean(text: str) -> str:
-        for value in vars(secret).values():
-            text = text.replace(value, "***")
-        return shorten(text)
+        return shorten(api.workspace.hide_secrets(text))
 
     return CommandResult(clean(command), done.returncode, clean(done.stdout), clean(done.stderr))

@@ -87,7 +87,7 @@ class Workspace:
         self.logs = self.history / "logs"  # Airflow's task and DAG processor logs
         self.data = self.history / "data"  # what the course's tasks write
         self.inbox_store = self.history / "inbox" / "messages.db"
-        self._state_file = self.private / "state.json"
+        self.state_file = self.private / "state.json"
 
     @classmethod
     def find(cls, start: str | Path | None = None) -> Self:
@@ -110,12 +110,12 @@ class Workspace:
     @property
     def state(self) -> State:
         """The remembered state, which is made at first use."""
-        if not self._state_file.exists():
+        if not self.state_file.exists():
             with self.lock("state"):
-                if not self._state_file.exists():
+                if not self.state_file.exists():
                     self._save(State(root=str(self.root)))
         try:
-            stored = json.loads(self._state_file.read_bytes())
+            stored = json.loads(self.state_file.read_bytes())
             if (found := stored.pop("format")) != STATE_FORMAT:
                 raise LabFault(
                     f"This workspace's state has format {found}; this lab reads {STATE_FORMAT}.",
@@ -147,6 +147,11 @@ class Workspace:
         root = CONTAINER_ROOT if self.state.runtime == "compose" else self.root
         return functools.partial(re.compile(rf"(?<![\w./-]){re.escape(str(root))}/").sub, "")
 
+    def hide_secrets(self, text: str) -> str:
+        for secret in asdict(self.state.secrets).values():
+            text = text.replace(secret, "***")
+        return text
+
     def _save(self, state: State) -> None:
         text = json.dumps({"format": STATE_FORMAT, **asdict(state)}, indent=2)
-        write_whole(self._state_file, text.encode(), mode=0o600)
+        write_whole(self.state_file, text.encode(), mode=0o600)

@@ -72,7 +72,7 @@ class Embedded:
     def stop(self) -> None:
         processes.end_all(self._mark)
         earlier = Workspace(Path(self._workspace.state.root))
-        if not earlier.private.exists():  # the workspace was moved while it ran, not copied
+        if not earlier.state_file.exists():  # the workspace was moved while it ran, not copied
             processes.end_all(str(earlier.root))
         (self._folder / "launcher.json").unlink(missing_ok=True)
 

@@ -1,0 +1,44 @@
+name: Notebooks
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  notebooks:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: make install
+      - name: Run every lesson
+        run: |
+          source .venv/bin/activate
+          mkdir -p build/executed
+          status=0
+          for lesson in notebooks/*.ipynb; do
+            papermill --cwd notebooks --execution-timeout 240 --no-progress-bar \
+              "$lesson" "build/executed/$(basename "$lesson")" || status=1
+          done
+          exit "$status"
+      - name: Compare with the saved outputs
+        run: .venv/bin/pytest --nbval --nbval-current-env notebooks/*.ipynb
+      - name: Stop Airflow
+        if: always()
+        run: make down
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: executed-${{ matrix.os }}
+          path: build/executed/

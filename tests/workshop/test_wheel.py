@@ -1,0 +1,63 @@
+"""The course, installed from a wheel into a Python that has never seen the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from lab import course
+
+pytestmark = pytest.mark.wheel
+
+
+def test_a_lesson_and_an_exercise_run_from_the_wheel(tmp_path):
+    programs, workspace = tmp_path / "python" / "bin", tmp_path / "my course"
+    shell = os.environ | {"PATH": os.pathsep.join([str(programs), *os.get_exec_path()[1:]])}
+
+    def run(*command, cwd=tmp_path):
+        done = subprocess.run(command, cwd=cwd, env=shell, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    run(
+        sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=course.home()
+    )
+    [wheel] = tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "venv", "--without-pip", programs.parent)
+    uv = [sys.executable, "-m", "uv", "pip"]
+    run(
+        *uv,
+        "install",
+        "--system-certs",
+        "--compile-bytecode",
+        "--python",
+        programs / "python",
+        wheel,
+    )
+    lock = (course.home() / "requirements" / "lab.txt").read_text(encoding="utf-8")
+    installed = run(*uv, "freeze", "--python", programs / "python").splitlines()
+    assert [line for line in installed if f"{line} " not in lock] == [
+        f"airflow-lab @ {wheel.as_uri()}"
+    ]
+
+    run("lab", "init", workspace)
+    assert all((workspace / name).read_bytes() == data for name, data in course.files().items())
+    try:
+        run(
+            "pytest",
+            "--nbval",
+            "--nbval-current-env",
+            "notebooks/00_first_dag.ipynb",
+            cwd=workspace,
+        )
+        [exercise] = [
+            f
+            for f in workspace.glob("notebooks/exercises/*")
+            if (workspace / "dags/mine" / f"{f.name}.py").exists()
+        ]
+        shutil.copy(exercise / "solution.py", workspace / "dags" / "mine" / f"{exercise.name}.py")
+        assert "passed" in run("lab", "check", exercise.name, cwd=workspace)
+    finally:
+        run("lab", "down", cwd=workspace)
