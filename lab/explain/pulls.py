@@ -75,6 +75,8 @@ def _from_this_run(facts: Facts, task: Json, pull: Pull) -> tuple[str, str, str]
     if source in holders:
         return _too_early(facts, task, source)
     if pull.task_id is None:
+        if task["state"] == "failed" and not holders:
+            return None  # it may have failed before it could push that key itself
         example = holders[0] if len(holders) == 1 else "..."
         fix = f'Name the task that pushed it: `task_ids="{example}"`.'
         return "pull-no-task-ids", "without `task_ids`, it looks only at its own task", fix

@@ -1,0 +1,1 @@
+echo {{ ti.xcom_pull(key='total') }}
