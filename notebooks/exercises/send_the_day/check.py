@@ -1,0 +1,25 @@
+from lab.exercises import Checker
+
+CHILD = "ex_count_till"
+TAKINGS = {"2022-10-03": 66, "2022-10-04": 158}
+
+
+def check(it: Checker) -> None:
+    it.af.dag(CHILD).unpause()
+    for day, total in TAKINGS.items():
+        children = it.run({"day": day}).triggered_runs()
+        it.equal(
+            [child.dag_id for child in children],
+            [CHILD],
+            what="the list of DAGs that the parent starts",
+            look=f'Keep one TriggerDagRunOperator, with trigger_dag_id="{CHILD}".',
+        )
+        child = it.finish(children[0])
+        sent = f"The child's conf was {child.conf_text}."
+        if day in child.conf.values():
+            look = f"{sent} The day arrives, so compare its key with the one that count reads."
+        elif "params" in child.conf_text:
+            look = f"{sent} Airflow renders only what stands between double braces."
+        else:
+            look = f"{sent} Send the day that this run of the parent was given."
+        it.equal(child["count"].xcom(), total, what=f"what count returns for {day}", look=look)

@@ -1,0 +1,16 @@
+# expect: differs from day to day
+from airflow.sdk import DAG, task
+from shop import fetch_orders
+
+with DAG("ex_missing_count", schedule=None, params={"day": "2022-10-02"}):
+
+    @task
+    def count_orders(params, ti):
+        ti.xcom_push(key="count", value=len(fetch_orders(params["day"])))
+
+    @task
+    def report(ti):
+        count = 3
+        return f"{count} orders"
+
+    count_orders() >> report()

@@ -1,0 +1,16 @@
+# expect: must name both the task
+from airflow.sdk import DAG, task
+from shop import fetch_orders
+
+with DAG("ex_missing_count", schedule=None, params={"day": "2022-10-02"}):
+
+    @task
+    def count_orders(params, ti):
+        ti.xcom_push(key="count", value=len(fetch_orders(params["day"])))
+
+    @task
+    def report(ti):
+        count = ti.xcom_pull(task_ids="count_orders")
+        return f"{count} orders"
+
+    count_orders() >> report()

@@ -1,0 +1,28 @@
+from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+from airflow.sdk import DAG, Param, task
+
+with DAG("ex_refund", schedule=None, params={"amount": 20}, render_template_as_native_obj=True):
+
+    @task
+    def pay(params):
+        print("Paid back", params["amount"])
+
+    start_review = TriggerDagRunOperator(
+        task_id="start_review",
+        trigger_dag_id="ex_review_refund",
+        conf={"amount": "{{ params.amount }}"},
+        wait_for_completion=True,
+        poke_interval=1,
+        deferrable=True,
+    )
+    start_review >> pay()
+
+# This DAG is right as it is.
+with DAG("ex_review_refund", schedule=None, params={"amount": Param(type="integer")}):
+
+    @task
+    def review(params):
+        if params["amount"] > 100:
+            raise ValueError("A refund of over 100 is not allowed")
+
+    review()
