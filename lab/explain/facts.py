@@ -72,6 +72,15 @@ class Facts:
         return {pool["name"]: pool for pool in self.api.all("/pools", "pools")}
 
     @cached_property
+    def backfills(self) -> list[Json]:
+        """Those that cover a backfilled run's date, oldest first. A run does not name its own."""
+        if self.run["run_type"] != "backfill" or not (when := self.time("logical_date")):
+            return []
+        read = datetime.fromisoformat
+        found = self.api.all("/backfills", "backfills", dag_id=self.dag_id, order_by="id")
+        return [one for one in found if read(one["from_date"]) <= when <= read(one["to_date"])]
+
+    @cached_property
     def tasks(self) -> list[Json]:
         """The task instances by name, each with a "name" such as "square[2]"."""
         if not self.run:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from lab import family
 from lab.api import Json
 from lab.explain import causes
-from lab.explain.explanation import FIRST_DAG, TRIGGERS, Diagnosis
+from lab.explain.explanation import BACKFILL, FIRST_DAG, TRIGGERS, Diagnosis
 from lab.explain.facts import Facts, Raised
 from lab.explain.wording import listed
 from lab.logs import SHELL_CHATTER
@@ -31,11 +31,20 @@ def failure(facts: Facts) -> Iterator[Diagnosis]:
         if facts.state == "success":
             evidence.append("The run is green all the same: only its last tasks decide that.")
         yield replace(found, evidence="\n".join(filter(None, evidence)))
+    elif facts.state == "failed" and _cancelled(facts):
+        yield Diagnosis(
+            "backfill-cancelled",
+            "The run never started: its backfill was cancelled.",
+            "",
+            'Backfill its date again with `reprocess="failed"`.',
+            BACKFILL,
+        )
     elif facts.state == "failed":
+        left = facts.tasks_in(None, "upstream_failed")
         yield Diagnosis(
             "run-failed",
             "The run failed, though none of its tasks did.",
-            f"Never started: {listed(task['name'] for task in facts.tasks_in(None))}",
+            f"Never started: {listed(task['name'] for task in left)}",
             "Read the scheduler's reason with `lab logs scheduler`.",
             FIRST_DAG,
         )
@@ -71,6 +80,13 @@ def _marked_run(facts: Facts) -> Diagnosis | None:
         "",
         "To run it after all, use `run.clear()`.",
         FIRST_DAG,
+    )
+
+
+def _cancelled(facts: Facts) -> bool:
+    # Cancelling leaves a backfill both paused and complete, and fails its queued runs.
+    return not facts.run["start_date"] and any(
+        one["is_paused"] and one["completed_at"] for one in facts.backfills
     )
 
 

@@ -108,13 +108,7 @@ def future_date(facts: Facts) -> Diagnosis | None:
 
 
 def halted_backfill(facts: Facts) -> Diagnosis | None:
-    when = facts.time("logical_date")
-    if facts.state != "queued" or facts.run["run_type"] != "backfill" or not when:
-        return None
-    # A run does not say which backfill it belongs to, so it is sought among those of its date.
-    read = datetime.fromisoformat
-    found = facts.api.all("/backfills", "backfills", dag_id=facts.dag_id, order_by="id")
-    covering = [one for one in found if read(one["from_date"]) <= when <= read(one["to_date"])]
+    covering = facts.backfills if facts.state == "queued" else []
     if not covering or not (last := covering[-1])["is_paused"]:
         return None
     took_it = not last["completed_at"] or last["reprocess_behavior"] == "completed"

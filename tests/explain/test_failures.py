@@ -44,6 +44,7 @@ def test_the_first_failure_is_named_with_the_learners_line(runs):
         ("why_killed", "task-killed", "SIGKILL", "00"),
         ("why_shell", "task-failed", "Its last output: no such table", "00"),
         ("why_run_timeout", "run-timeout", "The limit is 1 s", "00"),
+        ("why_nothing_to_map", "run-failed", "Never started: each", "00"),
         ("why_green_leaf", "task-failed", "green all the same", "00"),
     ],
 )

@@ -60,3 +60,7 @@ def test_branches_retries_and_optional_values_raise_no_alarm(runs):
     run = runs["why_healthy"]
     assert (run["not_taken"].state, run["flaky"].tries) == ("skipped", 2)
     assert str(run.explain()) == "Nothing to explain: the run succeeded, and no problem was found."
+
+
+def test_the_courses_own_xcom_dag_raises_no_alarm(af):
+    assert "Nothing to explain" in af.trigger("xcom_tutorial").wait().explain()

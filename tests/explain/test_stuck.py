@@ -146,15 +146,14 @@ def test_a_paused_and_then_cancelled_backfill(af, waiting, rules):
     assert rules(run) == ["backfill-paused"]
 
     af.api.put(where + "/cancel")
-    assert rules(run.refresh()) == ["run-failed"]
+    assert rules(run.refresh()) == ["backfill-cancelled"]
     with pytest.raises(Stuck, match="cancelled backfill"):
         run.clear().wait()
     assert rules(run) == ["backfill-cancelled"]
 
     run.mark("failed")  # the fix that it gives
-    assert af.backfill("why_backfill", "2022-10-02", "2022-10-02", reprocess="failed").wait(
-        60
-    ).state == ("success")
+    again = af.backfill("why_backfill", "2022-10-02", "2022-10-02", reprocess="failed")
+    assert again.wait().state == "success"
 
 
 @both_runtimes

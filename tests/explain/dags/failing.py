@@ -5,6 +5,7 @@ import signal
 from datetime import timedelta
 
 from airflow.providers.standard.operators.bash import BashOperator
+from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.sdk import DAG, BaseHook, task
 
@@ -118,3 +119,7 @@ with DAG("why_exits"):
         os._exit(3)
 
     vanish()
+
+with DAG("why_nothing_to_map"):
+    nothing = EmptyOperator(task_id="nothing")
+    BashOperator.partial(task_id="each").expand(bash_command=nothing.output)
