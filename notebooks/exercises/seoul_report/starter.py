@@ -1,0 +1,13 @@
+from airflow.sdk import dag, task
+
+
+@dag(schedule=None)
+def ex_seoul_report():
+    @task
+    def report_day():
+        return "YYYY-MM-DD"
+
+    report_day()
+
+
+ex_seoul_report()

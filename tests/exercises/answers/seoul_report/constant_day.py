@@ -1,0 +1,18 @@
+# expect: Work the day out from the run's date
+import pendulum
+from airflow.sdk import dag, task
+
+
+@dag(
+    schedule="30 8 * * 1-5",
+    start_date=pendulum.datetime(2022, 10, 1, tz="Asia/Seoul"),
+)
+def ex_seoul_report():
+    @task
+    def report_day():
+        return "2022-10-31"
+
+    report_day()
+
+
+ex_seoul_report()
