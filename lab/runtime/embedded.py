@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from lab import processes, settings, wait
 from lab.errors import LabFault, not_found
@@ -40,6 +41,8 @@ class Embedded:
             log.replace(log.with_suffix(".previous"))
         passwords = workspace.airflow_home / "passwords.json"
         write_whole(passwords, settings.passwords_file(state), mode=0o600)
+        # Else Airflow writes one that is full of absolute paths, and a moved workspace breaks.
+        write_whole(workspace.airflow_home / "airflow.cfg", b"# See docs/settings.md\n")
         command = [sys.executable, "-m", "lab.server.launcher", "--folder", str(self._folder)]
         command += ["--fork"] * self._fork
         command += ["--host", LOOPBACK, "--port", str(state.inbox_port)]
@@ -133,9 +136,12 @@ class Embedded:
             api_url=state.url,
             inbox_url=state.inbox_url,
         )
+        database = workspace.airflow_home / "airflow.db"
         local = {
             "api.host": LOOPBACK,
             "api.port": str(state.api_port),
+            # Airflow's own default cannot hold a % or a ? in the path.
+            "database.sql_alchemy_conn": f"sqlite:///{quote(str(database))}",
             "database.sql_alchemy_connect_args": "lab.server.sqlite.CONNECT_ARGS",
             "database.sql_alchemy_connect_args_async": "lab.server.sqlite.CONNECT_ARGS",
         }

@@ -48,17 +48,14 @@ def migrate() -> None:
     """Make the database, or bring it up to this Airflow's version."""
     import airflow
     from airflow import settings
-    from airflow.configuration import write_default_airflow_configuration_if_needed
     from airflow.utils import db
 
     home = Path(settings.AIRFLOW_HOME)
     done = home / "migrated-to"
     if not done.exists():
         # Never finished, so never used: a first start was interrupted, and left half a schema.
-        for leftover in [*home.glob("airflow.db*"), *home.glob("airflow.cfg")]:
+        for leftover in home.glob("airflow.db*"):
             leftover.unlink()
-    write_default_airflow_configuration_if_needed()
-    if not done.exists():
         db.initdb()
     elif done.read_text() != airflow.__version__:
         db.upgradedb()

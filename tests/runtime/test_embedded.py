@@ -1,0 +1,100 @@
+import json
+import re
+import stat
+import subprocess
+import sys
+from importlib.metadata import distribution
+
+import httpx
+import psutil
+import pytest
+import yaml
+
+import lab
+from lab import course, processes, runtime, settings
+from lab.runtime.embedded import Embedded
+
+
+def test_nothing_listens_beyond_loopback(af):
+    listening = {
+        (found.laddr.ip, found.laddr.port)
+        for process in processes.marked(str(af.workspace.root))
+        for found in connections_of(process)
+        if found.status == psutil.CONN_LISTEN
+    }
+    state = af.workspace.state
+    assert listening == {("127.0.0.1", state.api_port), ("127.0.0.1", state.inbox_port)}
+
+
+def connections_of(process):
+    try:
+        return process.net_connections()
+    except psutil.NoSuchProcess:  # a parser that has just finished
+        return []
+
+
+@pytest.mark.parametrize(
+    ("method", "where"),
+    [
+        ("GET", "/api/v2/dags"),
+        ("GET", "/api/v2/connections"),
+        ("GET", "/ui/dags"),
+        ("GET", "/auth/token"),
+        ("GET", "/execution/connections/slack_connection"),
+        ("GET", "/lab/zone?dag_id=xcom_tutorial"),
+        ("POST", "/lab/parse"),
+        ("POST", "/lab/close-backfills"),
+    ],
+)
+@pytest.mark.both_runtimes
+def test_nothing_answers_without_a_login(af, method, where):
+    reply = httpx.request(method, af.url + where, trust_env=False)
+    assert reply.status_code in (401, 403)
+
+
+def test_secrets_are_the_owners_alone_and_each_workspaces_own(af, own_workspace):
+    for path in (af.workspace.private, af.workspace.private / "state.json"):
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+    ours, theirs = (vars(w.state.secrets).values() for w in (af.workspace, own_workspace))
+    assert not set(ours) & set(theirs)
+
+
+def test_state_of_a_later_format_is_refused_and_left(own_workspace):
+    assert own_workspace.state.runtime == "embedded"
+    file = own_workspace.private / "state.json"
+    original = file.read_text()
+    file.write_text(later := json.dumps(json.loads(original) | {"format": 2}))
+    with pytest.raises(lab.LabFault, match="Upgrade"):
+        lab.start(own_workspace.root)
+    assert file.read_text() == later
+    file.write_text(original)
+
+
+def test_separate_programs_work_too_and_outlive_whoever_started_them(own_workspace, tmp_path):
+    """The way that macOS starts. JupyterLab restarts a kernel by killing its process group."""
+    code = (
+        "import os, signal; from lab.runtime.embedded import Embedded, Workspace\n"
+        "Embedded(Workspace.find(), fork=False).start(); os.killpg(0, signal.SIGKILL)"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=own_workspace.root, start_new_session=True)
+    assert all(Embedded(own_workspace).status().values())
+    af = lab.start(own_workspace.root)
+    report = json.loads((own_workspace.history / "components" / "launcher.json").read_bytes())
+    assert "lab.server.component" in psutil.Process(report["pids"]["scheduler"]).cmdline()
+    (tmp_path / "apart.py").write_text(
+        "from airflow.sdk import DAG, task\nwith DAG('apart'): task(lambda: 7, task_id='t')()\n"
+    )
+    af.add_dag(tmp_path / "apart.py")
+    assert af.trigger("apart").wait()["t"].xcom() == 7
+    runtime.down(own_workspace)
+    assert processes.marked(str(own_workspace.root)) == []
+
+
+def test_the_docs_list_every_tuned_setting_with_its_true_stock_value():
+    table = distribution("apache-airflow-core").locate_file("airflow/config_templates/config.yml")
+    stock = yaml.safe_load(table.read_text(encoding="utf-8"))
+    page = (course.home() / "docs" / "settings.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)\.(\w+)` \| `(.*?)` \| `(.*?)` \|", page, re.M)
+    assert {f"{section}.{key}": ours for section, key, _, ours in rows} == settings.TUNED
+    for section, key, theirs, _ in rows:
+        assert stock[section]["options"][key]["default"] == theirs
