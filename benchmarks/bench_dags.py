@@ -1,0 +1,22 @@
+"""The DAGs that the benchmarks time, on the lab and on stock Airflow alike."""
+
+from datetime import datetime
+
+from airflow.sdk import DAG, task
+
+VERSION = 0
+
+
+@task
+def step(value: int) -> int:
+    return value + 1
+
+
+with DAG("bench_chain", description=f"version {VERSION}"):
+    step(step(step(VERSION)))
+
+# Its schedule is over, so unpausing it starts no run.
+with DAG(
+    "bench_daily", schedule="@daily", start_date=datetime(2020, 1, 1), end_date=datetime(2020, 1, 1)
+):
+    step(0)

@@ -1,0 +1,38 @@
+"""Time, memory and CPU."""
+
+import contextlib
+import time
+from collections.abc import Callable
+
+import psutil
+
+
+def seconds(*steps: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    for step in steps:
+        step()
+    return time.perf_counter() - started
+
+
+def megabytes(found: list[psutil.Process]) -> float:
+    """PSS, which shares each page out among the processes that use it."""
+    total = 0
+    for process in found:
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 2**20
+
+
+def cpu_percent(find: Callable[[], list[psutil.Process]], window: float) -> float:
+    """Of one core, counting children that came and went, such as DAG parsers."""
+
+    def used() -> float:
+        total = 0.0
+        for process in find():
+            with contextlib.suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
+
+    before = used()
+    time.sleep(window)
+    return 100 * (used() - before) / window
