@@ -5,6 +5,8 @@ import importlib
 import sys
 from pathlib import Path
 
+from lab.server import nudge
+
 COMMANDS = {
     "api-server": ["api-server"],
     # The log servers listen on every interface, and logs on the same disk need none.
@@ -68,6 +70,8 @@ def run(name: str) -> None:
 
     if name in JOB_TYPES:
         bury(JOB_TYPES[name])
+    if name == "dag-processor":
+        nudge.listen()
     sys.argv = ["airflow", *COMMANDS[name]]
     main()
 

@@ -14,6 +14,8 @@ from fastapi import Body, Depends, FastAPI, HTTPException
 from sqlalchemy import exists, update
 from sqlalchemy.exc import IntegrityError
 
+from lab.server import nudge
+
 app = FastAPI(openapi_url=None, dependencies=[Depends(requires_authenticated())])
 
 
@@ -24,6 +26,7 @@ def parse(files: Annotated[list[str], Body(embed=True)]) -> None:
         # A request's id is a hash of its file, so the only conflict is with the same request.
         with contextlib.suppress(IntegrityError), create_session() as session:
             session.add(DagPriorityParsingRequest(bundle_name="dags-folder", relative_fileloc=file))
+    nudge.send()
 
 
 @app.get("/zone")

@@ -11,8 +11,9 @@ import pytest
 import yaml
 
 import lab
-from lab import course, processes, runtime, settings
+from lab import course, processes, runtime, settings, wait
 from lab.runtime.embedded import Embedded
+from lab.server import nudge
 
 
 def test_nothing_listens_beyond_loopback(af):
@@ -97,4 +98,23 @@ def test_the_docs_list_every_tuned_setting_with_its_true_stock_value():
     rows = re.findall(r"^\| `(\w+)\.(\w+)` \| `(.*?)` \| `(.*?)` \|", page, re.M)
     assert {f"{section}.{key}": ours for section, key, _, ours in rows} == settings.TUNED
     for section, key, theirs, _ in rows:
-        assert stock[section]["options"][key]["default"] == theirs
+        assert str(stock[section]["options"][key]["default"]) == theirs
+
+
+def test_a_nudge_ends_a_wait_in_selectors_and_harms_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
+    code = (
+        "import selectors; from lab.server import nudge; nudge.listen(); print(flush=True)\n"
+        "sum(i for i in range(3_000_000)); selectors.DefaultSelector().select(3600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as waiting:
+        waiting.stdout.readline()
+        try:
+            exit_code = wait.until(
+                lambda: nudge.send() or waiting.poll(),
+                timeout=60,
+                give_up=lambda: AssertionError("it slept on"),
+            )
+        finally:
+            waiting.kill()
+    assert exit_code == 0
