@@ -1,7 +1,7 @@
 """Task logs and the DAG processor's logs, made readable."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -108,17 +108,21 @@ def task_log(api: Api, dag_id: str, run_id: str, task_id: str, attempt: int, ind
 
 
 def processor_log(workspace: Workspace, file: str, since: datetime) -> Log:
+    lines = _lines(processor_entries(workspace, file, since), workspace.shortener())
+    return Log(f"The DAG processor's log of dags/{file}", lines)
+
+
+def processor_entries(workspace: Workspace, file: str, since: datetime) -> Iterator[Json]:
     """What the DAG processor logged about a file (relative to dags/): parses and DAG callbacks."""
-    entries: list[Json] = []
     day = since.astimezone(UTC).date()
     while day <= datetime.now(UTC).date():
         log = workspace.logs / "dag_processor" / str(day) / "dags-folder" / f"{file}.log"
         if log.exists():
             # What follows the last line end is still being written.
-            entries += map(json.loads, log.read_bytes().split(b"\n")[:-1])
+            for entry in map(json.loads, log.read_bytes().split(b"\n")[:-1]):
+                if datetime.fromisoformat(entry["timestamp"]) >= since:
+                    yield entry
         day += timedelta(days=1)
-    recent = [entry for entry in entries if datetime.fromisoformat(entry["timestamp"]) >= since]
-    return Log(f"The DAG processor's log of dags/{file}", _lines(recent, workspace.shortener()))
 
 
 def _lines(entries: Iterable[Json], shorten: Callable[[str], str]) -> tuple[Line, ...]:

@@ -1,9 +1,8 @@
 """Callbacks that raised. Airflow logs the error and carries on, so nobody hears of it."""
 
-import json
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from lab.api import Json
 from lab.errors import LabFault
@@ -11,6 +10,7 @@ from lab.explain import causes
 from lab.explain.explanation import ALERTS, Diagnosis
 from lab.explain.facts import Facts, Raised, linger
 from lab.explain.wording import listed
+from lab.logs import processor_entries
 
 MOST_LOGS = 40
 TASK_SECONDS, DAG_SECONDS = 10, 15  # how long after the end a callback is waited for
@@ -87,7 +87,7 @@ def _callback_errors(facts: Facts, task: Json) -> list[Json]:
 def _dag_callback(facts: Facts, ended: datetime) -> tuple[list[Json], bool]:
     """What the DAG processor logged for this run's callback, and whether that is over."""
     own: list[Json] | None = None
-    for entry in _processor_entries(facts, ended):
+    for entry in processor_entries(facts.api.workspace, facts.dag["relative_fileloc"], ended):
         event = str(entry.get("event"))
         # Nothing marks a callback's end but the next one, or the parse that follows the last.
         if own is not None and event.startswith((REQUEST, "Filling up the DagBag")):
@@ -97,15 +97,3 @@ def _dag_callback(facts: Facts, ended: datetime) -> tuple[list[Json], bool]:
         elif event == REQUEST and "ti_id" not in entry:  # with a ti_id, it is a task's
             own = [] if (entry["dag_id"], entry["run_id"]) == (facts.dag_id, facts.run_id) else None
     return own or [], False
-
-
-def _processor_entries(facts: Facts, since: datetime) -> Iterator[Json]:
-    folder = facts.api.workspace.logs / "dag_processor"
-    day = since.astimezone(UTC).date()
-    for name in (day, day + timedelta(days=1)):
-        log = folder / str(name) / "dags-folder" / f"{facts.dag['relative_fileloc']}.log"
-        if log.exists():
-            # What follows the last line end is still being written.
-            for entry in map(json.loads, log.read_bytes().split(b"\n")[:-1]):
-                if datetime.fromisoformat(entry["timestamp"]) >= since:
-                    yield entry
