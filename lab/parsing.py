@@ -10,7 +10,7 @@ from lab.display.progress import Progress
 from lab.errors import DagImportError, LabFault
 from lab.import_errors import import_error
 
-SECONDS = 60
+SECONDS = 90  # an import that hangs gets 30 s from Airflow, and ours may wait behind one
 ASK_AGAIN_SECONDS = 1.2  # Airflow drops a request for a file that it is parsing already
 
 

@@ -113,7 +113,7 @@ class Inbox(View):
             return Messages(tuple(message for _, message in _read(client, 0, start)))
 
     def wait_for(
-        self, text: str, since: datetime | HasBegun | None = None, timeout: float = 30
+        self, text: str, since: datetime | HasBegun | None = None, timeout: float = 60
     ) -> Message:
         """The first message whose text, blocks or attachments contain `text`."""
         if not isinstance(text, str):

@@ -33,14 +33,15 @@ def test_twelve_backfills_in_a_row(abused, pids):
 
 def test_two_files_that_loop_at_import_are_named_and_the_rest_work(abused, tmp_path):
     af = lab.start(abused.root)
-    for name in ("loop_a", "loop_b"):
-        code = f"from airflow.sdk import DAG\nwhile True: pass\nDAG('{name}')\n"
-        (abused.mine / f"{name}.py").write_text(code)
-    af.api.request("POST", "/lab/parse", body={"files": ["mine/loop_a.py", "mine/loop_b.py"]})
-    (tmp_path / "fine.py").write_text("from airflow.sdk import DAG\nwith DAG('fine'): pass\n")
-    assert af.add_dag(tmp_path / "fine.py").dag_id == "fine"
-    assert af.trigger("chain").wait().state == "success"
-    for name in ("loop_a", "loop_b"):
-        with pytest.raises(lab.DagImportError, match=rf"(?s){name}\.py, line 2.*took over 10 s"):
-            af.dag(name)
-        (abused.mine / f"{name}.py").unlink()
+    looping = "import time\nfrom airflow.sdk import DAG\nwhile True: time.sleep(0.01)\n"
+    files = {"loop_a": looping, "loop_b": looping, "fine": "from airflow.sdk import DAG\n"}
+    for name, code in files.items():
+        (tmp_path / f"{name}.py").write_text(f"{code}with DAG('{name}'): pass\n")
+    with ThreadPoolExecutor() as pool:
+        loops = {name: pool.submit(af.add_dag, tmp_path / f"{name}.py") for name in list(files)[:2]}
+        assert af.trigger("chain").wait().state == "success"
+        assert af.add_dag(tmp_path / "fine.py").dag_id == "fine"
+        assert not any(loop.done() for loop in loops.values())
+    for name, loop in loops.items():
+        with pytest.raises(lab.DagImportError, match=rf"(?s){name}\.py, line 3.*took over 30 s"):
+            loop.result()
