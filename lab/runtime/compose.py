@@ -15,6 +15,7 @@ from lab.workspace import Workspace
 
 FILES = ("docker-compose.yaml", "Dockerfile")
 WORKER_SECONDS = 180
+READY = " ready."  # how Celery ends its start
 OUT_OF_MEMORY = "Docker ended this container for lack of memory. Give Docker more.\n"
 
 
@@ -138,7 +139,8 @@ class Compose:
         raise docker.fault(
             "Docker Compose could not start the containers.",
             trouble,
-            "Repair that and try again. If a download failed, see docs/compose.md.",
+            "Repair that and try again. If a download failed, set LAB_POSTGRES_IMAGE and "
+            "LAB_REDIS_IMAGE to images that you can reach.",
         )
 
     def _down(self, *options: str) -> None:
@@ -159,7 +161,8 @@ class Compose:
 
         def settled() -> bool | None:
             running = self.status()
-            waiting[:] = [w for w in waiting if running[w] and " ready." not in self.logs(w, 200)]
+            # One that has stopped is reported by the wait for health, which follows this one.
+            waiting[:] = [w for w in waiting if running[w] and READY not in self.logs(w, 100_000)]
             progress.show(", ".join(waiting))
             return None if waiting else True
 

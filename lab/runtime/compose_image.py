@@ -47,5 +47,6 @@ def _build(workspace: Workspace, image: str) -> None:
         raise docker.fault(
             "Airflow's image could not be built.",
             trouble,
-            "Read .lab/build.log. If a download failed, see docs/compose.md on closed networks.",
+            "Read .lab/build.log. If a download failed, set LAB_BASE_IMAGE to a Debian image "
+            "that you can reach, or PIP_INDEX_URL to your mirror.",
         )

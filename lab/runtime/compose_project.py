@@ -54,8 +54,7 @@ class Project:
             ) from None
         if root == workspace.root:
             return name
-        moved = inode == workspace.private.stat().st_ino and not os.path.exists(root / ".lab")  # noqa: PTH110
-        return name if moved else None
+        return name if inode == workspace.private.stat().st_ino and _is_gone(root) else None
 
     def claim(self) -> str:
         workspace = self._workspace
@@ -148,6 +147,10 @@ class Project:
             write_whole(file, text, mode=stat.S_IMODE(file.stat().st_mode) if exists else 0o600)
         else:
             file.unlink(missing_ok=True)
+
+
+def _is_gone(root: Path) -> bool:
+    return not os.access(Workspace(root).private, os.F_OK)
 
 
 def _lines(variables: Mapping[str, str]) -> bytes:

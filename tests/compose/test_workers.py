@@ -46,7 +46,7 @@ def celery(tmp_path_factory):
 
 @pytest.mark.parametrize("lesson", ["01_slack_alerts", "02_xcom", "04_backfill"])
 def test_a_lesson_gives_its_saved_outputs(celery, lesson):
-    command = [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env", "-x"]
+    command = [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env"]
     command += ["--nbval-cell-timeout=240", "--color=no", f"notebooks/{lesson}.ipynb"]
     done = subprocess.run(command, cwd=celery.workspace.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
