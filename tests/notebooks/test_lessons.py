@@ -53,7 +53,7 @@ def test_papermill_runs_it_with_other_parameters(af, lesson):
 
 
 @pytest.mark.both_runtimes
-@pytest.mark.parametrize("lesson", reversed(LESSONS))
+@pytest.mark.parametrize("lesson", LESSONS[::-1])
 def test_nbval_finds_the_saved_outputs(af, lesson):
     done = nbval(af.workspace, lesson)
     assert done.returncode == 0, done.stdout + done.stderr
