@@ -33,7 +33,7 @@ class Spec:
         return (self.folder / f"{which}.py").read_text(encoding="utf-8-sig").encode()
 
     def script(self) -> dict[str, Any]:
-        """What check.py defines: `check(it)`, and perhaps `prepare(it)`."""
+        """What check.py defines: `check(it)`; with history, `prepare(it)` and `is_prepared(it)`."""
         return runpy.run_path(str(self.folder / "check.py"))
 
 

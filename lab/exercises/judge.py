@@ -60,6 +60,11 @@ def _check(checker: Checker, spec: Spec, file: Path) -> None:
             f"Airflow is not running in full. Stopped: {', '.join(stopped)}.",
             next_step="Run `af = lab.start()` in a notebook, or `lab up`, and check again.",
         )
+    if spec.keeps_history and not spec.script()["is_prepared"](checker):
+        raise LabFault(
+            "Airflow does not have the incident's runs or data, as happens after `lab reset`.",
+            next_step=f'`lab.exercise("{spec.name}")` stages it again, and keeps your file.',
+        )
     load_afresh(af, spec, file, forget=not spec.keeps_history)
     try:
         spec.script()["check"](checker)

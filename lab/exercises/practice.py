@@ -1,16 +1,17 @@
 """An exercise as the learner meets it."""
 
 import hashlib
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
 from lab import kept
 from lab.display import View
-from lab.display.progress import no_notices
+from lab.display.progress import notice
 from lab.display.source import Source
-from lab.exercises import catalog, judge, progress
-from lab.exercises.checker import Checker
+from lab.errors import BadInput, NotRunning
+from lab.exercises import catalog, judge, progress, staging
 from lab.exercises.verdict import Verdict
 from lab.instance import Airflow
 from lab.workspace import Workspace
@@ -51,7 +52,7 @@ class Exercise(View):
             return untouched
         digest = self._digest()
         copy = kept.keep(self._workspace, self.path).relative_to(self._workspace.root)
-        with self._workspace.lock(f"check-{self.name}"):  # two checks would reset each other's runs
+        with self._lock():
             verdict = judge.judge(Airflow(self._workspace), self.spec, self.path)
         # A fault of the lab takes no pass away.
         if verdict.verdict != "lab_fault" or not self.standing().passed:
@@ -73,11 +74,17 @@ class Exercise(View):
         """Start again. A copy of your work is kept."""
         kept.replace_file(self._workspace, self.path, self.spec.code("starter"))
         progress.update(self._workspace, self.name, verdict="not_started", digest="", hints=0)
-        if prepare := self.spec.script().get("prepare"):
-            airflow = Airflow(self._workspace)
-            with no_notices():
-                judge.load_afresh(airflow, self.spec, self.path, forget=True)
-                prepare(Checker(airflow, self.spec.dag_ids[0]))
+        return self.restage() if self.spec.keeps_history else self
+
+    def restage(self) -> "Exercise":
+        """Put an incident's runs and data back as they were at first. Your file stays yours."""
+        if not self.spec.keeps_history:
+            raise BadInput(
+                f"{self.name} has no incident to stage: each check starts afresh.",
+                next_step="Run `.check()`, or `.reset()` to get the starter back.",
+            )
+        with self._lock():
+            staging.stage(Airflow(self._workspace), self.spec, self.path)
         return self
 
     def standing(self) -> Verdict:
@@ -107,6 +114,26 @@ class Exercise(View):
         advice = f"The version checked last is in {record.copy}; `.reset()` starts again."
         return Verdict(self.name, "not_yet", (("Seen", f"{self.file} is gone"), ("Next", advice)))
 
+    def _lock(self) -> AbstractContextManager[object]:
+        """Two checks would reset each other's runs."""
+        return self._workspace.lock(f"check-{self.name}")
+
+    def _open(self) -> None:
+        if self.spec.keeps_history:
+            with self._lock():
+                staging.take_back(self._workspace, self.path)
+        try:
+            if not self.path.exists() and self.standing().verdict == "not_started":
+                self.reset()
+            elif self.spec.keeps_history and not staging.is_staged(self._workspace, self.spec):
+                self.restage()
+                notice(
+                    "Airflow did not have the incident, so it is staged afresh. "
+                    "Your file is as you left it, but any runs of yours must be made again."
+                )
+        except NotRunning:  # the task and the hints need no Airflow
+            notice("The incident needs Airflow. Run `af = lab.start()`, and then this again.")
+
     def _record(self) -> progress.Record:
         return progress.read(self._workspace).get(self.name, progress.Record())
 
@@ -115,11 +142,13 @@ class Exercise(View):
 
 
 def exercise(name: str, workspace: str | Path | None = None) -> Exercise:
-    """An exercise. The first time, its starter is copied to dags/mine/ for you to edit."""
+    """An exercise. The first time, its starter is copied to dags/mine/ for you to edit.
+
+    An incident is staged too, whenever Airflow does not have it, as after `lab reset`.
+    """
     found = Workspace.find(workspace)
     made = Exercise(found, catalog.load(found, name))
-    if not made.path.exists() and made.standing().verdict == "not_started":
-        made.reset()
+    made._open()
     return made
 
 

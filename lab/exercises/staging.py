@@ -1,0 +1,49 @@
+"""Stages an incident: the runs and data that an exercise with `keeps_history` starts from."""
+
+import contextlib
+from pathlib import Path
+
+from lab import adding, kept
+from lab.display.progress import no_notices
+from lab.errors import BadInput
+from lab.exercises import judge
+from lab.exercises.catalog import Spec
+from lab.exercises.checker import Checker
+from lab.instance import Airflow
+from lab.workspace import Workspace
+
+
+def is_staged(workspace: Workspace, spec: Spec) -> bool:
+    return bool(spec.script()["is_prepared"](Checker(Airflow(workspace), spec.dag_ids[0])))
+
+
+def stage(af: Airflow, spec: Spec, file: Path) -> None:
+    """Only the starter can cause the incident, so it stands in for the learner's file meanwhile."""
+    starter = spec.code("starter")
+    take_back(af.workspace, file)
+    edited = file.exists() and file.read_bytes() != starter
+    with no_notices():
+        try:
+            if edited:
+                file.rename(_aside(file))
+            kept.replace_file(af.workspace, file, starter)
+            judge.load_afresh(af, spec, file, forget=True)
+            spec.script()["prepare"](Checker(af, spec.dag_ids[0]))
+        finally:
+            take_back(af.workspace, file)
+        if edited:
+            with contextlib.suppress(BadInput):  # a mistake in their file is for the check to tell
+                adding.register(af.api, [file])
+
+
+def take_back(workspace: Workspace, file: Path) -> None:
+    """Return the learner's file to its place, also after a kernel was killed while staging."""
+    if (aside := _aside(file)).exists():
+        kept.replace_file(workspace, file, None)  # keeps any edit that was made meanwhile
+        aside.rename(file)
+        file.touch()  # or it would pass for the version that Airflow has read
+
+
+def _aside(file: Path) -> Path:
+    """Beside it, where the learner would look. Airflow loads no file with such a name."""
+    return file.with_name(f"{file.name}.yours")
