@@ -1,0 +1,20 @@
+# expect: the growth on 2022-11-01
+"""How much more the shop took on the run's day than on the day before."""
+
+from airflow import DAG
+from airflow.providers.standard.operators.python import PythonOperator
+from shop import fetch_orders
+
+
+def revenue(day):
+    return sum(order["amount"] for order in fetch_orders(day))
+
+
+def growth(**context):
+    today = context["ds"]
+    yesterday = "2022-10-03"
+    return revenue(today) - revenue(yesterday)
+
+
+with DAG("ex_no_growth", schedule=None):
+    PythonOperator(task_id="growth", python_callable=growth)

@@ -1,0 +1,106 @@
+"""The closing incident, walked as a learner would. Staging is slow, so each test is a long walk."""
+
+import pytest
+
+import lab
+from lab import course, dags
+
+DAG = "ex_on_call"
+WEEK = {"first_day": "2022-11-07", "last_day": "2022-11-11"}
+DELETE = b'db.execute("DELETE FROM ex_till_sales WHERE day = ?", [ds])'
+
+
+@pytest.fixture
+def incident(af):
+    exercise = lab.exercise("on_call", af.workspace.root)
+    yield exercise
+    # Whoever opens it next gets it staged afresh.
+    exercise.path.write_bytes(exercise.spec.code("starter"))
+    af.sql("DROP TABLE IF EXISTS ex_on_call_staged")
+
+
+def state(af):
+    tables = [sorted(af.sql(f"SELECT * FROM {name}")) for name in ("ex_tills", "ex_till_sales")]
+    week = af.dag(DAG).runs(*WEEK.values())
+    return tables, [(run.state, [task.tries for task in run]) for run in week]
+
+
+def stops_at(af, incident, stage, words):
+    before = state(af)
+    verdict = incident.check()
+    assert verdict.verdict == "not_yet", verdict
+    assert [done for _, done in verdict.stages] == [True] * (stage - 1) + [False], verdict
+    assert words in str(verdict)
+    assert state(af) == before  # the check neither repairs nor spoils anything
+
+
+def rerun(af, first, last="2022-11-11"):
+    assert af.backfill(DAG, first, last, reprocess="completed").wait().state == "success"
+
+
+@pytest.mark.both_runtimes
+def test_each_stage_turns_done_in_order_and_the_solution_passes(af, incident):
+    solution = incident.spec.code("solution")
+    assert incident.check().verdict == "not_started"
+    incident.path.write_bytes(incident.spec.code("starter") + b"\n# a thought\n")
+    stops_at(af, incident, 1, "Which lines are real orders?")
+
+    incident.path.write_bytes(solution.replace(DELETE, b"pass"))
+    stops_at(af, incident, 2, "would double rows")
+
+    incident.path.write_bytes(solution)
+    stops_at(af, incident, 3, "A green run can be wrong too")
+
+    af.trigger("ex_on_call_report", WEEK).wait()
+    rerun(af, "2022-11-09")
+    stops_at(af, incident, 5, "went out before the repair")
+
+    report = af.trigger("ex_on_call_report", WEEK).wait()
+    assert "$305" in af.slack.wait_for("Revenue from", since=report)
+    assert (verdict := incident.check()).passed, verdict
+    assert len(verdict.stages) == 5
+
+    repaired = state(af)
+    again = lab.exercise("on_call", af.workspace.root)  # as when the notebook is run again
+    assert again.path.read_bytes() == solution
+    assert state(af) == repaired
+    assert (verdict := again.check()).passed, verdict
+    assert len(af.dag(DAG).runs()) == 5  # the check's own run is gone
+
+
+def test_mistakes_get_their_messages_and_a_lost_incident_comes_back(af, incident):
+    solution, staged = incident.spec.code("solution"), state(af)
+    incident.path.write_bytes(solution.replace(DELETE, b'db.execute("DELETE FROM ex_till_sales")'))
+    stops_at(af, incident, 2, "only the rows of the run's own day")
+
+    incident.path.write_bytes(solution.replace(DELETE, b"pass"))
+    rerun(af, "2022-11-09", "2022-11-09")
+    incident.path.write_bytes(solution)
+    stops_at(af, incident, 3, "doubled some rows")
+
+    rerun(af, "2022-11-08")
+    stops_at(af, incident, 4, "also run: 2022-11-08\n")
+
+    dags.forget(af.api, DAG)
+    verdict = incident.check()
+    assert verdict.verdict == "lab_fault", verdict
+    assert "stages it again" in str(verdict)
+    assert lab.exercise("on_call", af.workspace.root).path.read_bytes() == solution
+    assert state(af) == staged
+    assert DELETE.decode() in str(af.dag(DAG).source())
+
+
+def test_with_airflow_down_it_is_the_labs_fault_and_the_file_stays(own_workspace, capsys):
+    course.lay_out(own_workspace.root)
+    incident = lab.exercise("on_call", own_workspace.root)
+    assert "needs Airflow" in capsys.readouterr().err
+    incident.path.write_text("# mine\n")
+    assert incident.check().verdict == "lab_fault"
+    with pytest.raises(lab.NotRunning):
+        incident.restage()
+    assert incident.path.read_text() == "# mine\n"
+
+    # As a kernel that is killed while staging leaves them.
+    incident.path.rename(incident.path.with_name("on_call.py.yours"))
+    incident.path.write_bytes(incident.spec.code("starter"))
+    assert lab.exercise("on_call", own_workspace.root).path.read_text() == "# mine\n"
