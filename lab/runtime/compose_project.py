@@ -54,7 +54,8 @@ class Project:
             ) from None
         if root == workspace.root:
             return name
-        return name if inode == workspace.private.stat().st_ino and _is_gone(root) else None
+        left_there = os.access(Project(Workspace(root))._record, os.F_OK)
+        return name if inode == workspace.private.stat().st_ino and not left_there else None
 
     def claim(self) -> str:
         workspace = self._workspace
@@ -147,10 +148,6 @@ class Project:
             write_whole(file, text, mode=stat.S_IMODE(file.stat().st_mode) if exists else 0o600)
         else:
             file.unlink(missing_ok=True)
-
-
-def _is_gone(root: Path) -> bool:
-    return not os.access(Workspace(root).private, os.F_OK)
 
 
 def _lines(variables: Mapping[str, str]) -> bytes:
