@@ -13,10 +13,13 @@ DELETE = b'db.execute("DELETE FROM ex_till_sales WHERE day = ?", [ds])'
 @pytest.fixture
 def incident(af):
     exercise = lab.exercise("on_call", af.workspace.root)
+    if exercise.standing().verdict != "not_started":  # in a workspace that was used before
+        exercise.reset()
+    staged = state(af)
     yield exercise
-    # Whoever opens it next gets it staged afresh.
     exercise.path.write_bytes(exercise.spec.code("starter"))
-    af.sql("DROP TABLE IF EXISTS ex_on_call_staged")
+    if state(af) != staged:  # whoever opens it next then gets it staged afresh
+        af.sql("DROP TABLE IF EXISTS ex_on_call_staged")
 
 
 def state(af):
@@ -36,6 +39,28 @@ def stops_at(af, incident, stage, words):
 
 def rerun(af, first, last="2022-11-11"):
     assert af.backfill(DAG, first, last, reprocess="completed").wait().state == "success"
+
+
+def test_mistakes_get_their_messages_and_a_lost_incident_comes_back(af, incident):
+    solution, staged = incident.spec.code("solution"), state(af)
+    incident.path.write_bytes(solution.replace(DELETE, b'db.execute("DELETE FROM ex_till_sales")'))
+    stops_at(af, incident, 2, "only the rows of the run's own day")
+
+    incident.path.write_bytes(solution.replace(DELETE, b"pass"))
+    rerun(af, "2022-11-09", "2022-11-09")
+    incident.path.write_bytes(solution)
+    stops_at(af, incident, 3, "doubled some rows")
+
+    rerun(af, "2022-11-08")
+    stops_at(af, incident, 4, "also run: 2022-11-08\n")
+
+    dags.forget(af.api, DAG)
+    verdict = incident.check()
+    assert verdict.verdict == "lab_fault", verdict
+    assert "stages it again" in str(verdict)
+    assert lab.exercise("on_call", af.workspace.root).path.read_bytes() == solution
+    assert state(af) == staged
+    assert DELETE.decode() in str(af.dag(DAG).source())
 
 
 @pytest.mark.both_runtimes
@@ -66,28 +91,6 @@ def test_each_stage_turns_done_in_order_and_the_solution_passes(af, incident):
     assert state(af) == repaired
     assert (verdict := again.check()).passed, verdict
     assert len(af.dag(DAG).runs()) == 5  # the check's own run is gone
-
-
-def test_mistakes_get_their_messages_and_a_lost_incident_comes_back(af, incident):
-    solution, staged = incident.spec.code("solution"), state(af)
-    incident.path.write_bytes(solution.replace(DELETE, b'db.execute("DELETE FROM ex_till_sales")'))
-    stops_at(af, incident, 2, "only the rows of the run's own day")
-
-    incident.path.write_bytes(solution.replace(DELETE, b"pass"))
-    rerun(af, "2022-11-09", "2022-11-09")
-    incident.path.write_bytes(solution)
-    stops_at(af, incident, 3, "doubled some rows")
-
-    rerun(af, "2022-11-08")
-    stops_at(af, incident, 4, "also run: 2022-11-08\n")
-
-    dags.forget(af.api, DAG)
-    verdict = incident.check()
-    assert verdict.verdict == "lab_fault", verdict
-    assert "stages it again" in str(verdict)
-    assert lab.exercise("on_call", af.workspace.root).path.read_bytes() == solution
-    assert state(af) == staged
-    assert DELETE.decode() in str(af.dag(DAG).source())
 
 
 def test_with_airflow_down_it_is_the_labs_fault_and_the_file_stays(own_workspace, capsys):
