@@ -96,31 +96,14 @@ def _instance(api: Api, run: Json, task_id: str, map_index: int) -> Json:
 def _asset_events(api: Api, dag_id: str, run_id: str) -> list[Json]:
     """Those of each task's latest try. Events outlive a cleared task and a deleted run."""
     events = []
-    for event in _all_asset_events(api, dag_id, run_id):
+    run = {"dag_id": dag_id, "run_id": run_id}
+    for event in api.request("GET", "/lab/asset-events", query=run):
         with contextlib.suppress(NotFound):
-            run = {"dag_id": dag_id, "run_id": run_id}
             task = _instance(api, run, event["source_task_id"], event["source_map_index"])
             began = task["start_date"] and datetime.fromisoformat(task["start_date"])
             if began and began <= datetime.fromisoformat(event["timestamp"]):
                 events.append(event)
     return events
-
-
-def _all_asset_events(api: Api, dag_id: str, run_id: str) -> list[Json]:
-    """Airflow answers 500 while a run that an event created is queued: it has no start_date yet."""
-    query = {"source_dag_id": dag_id, "source_run_id": run_id, "order_by": "timestamp"}
-    faults: list[LabFault] = []
-
-    def listed() -> tuple[list[Json]] | None:
-        try:
-            return (api.all("/assets/events", "asset_events", **query),)
-        except LabFault as fault:
-            if "status 500" not in fault.what:
-                raise
-            faults.append(fault)
-            return None
-
-    return wait.until(listed, timeout=15, give_up=lambda: faults[-1])[0]
 
 
 def _queue(api: Api, *owner: object) -> list[Json]:

@@ -2,16 +2,17 @@
 
 import contextlib
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from airflow.api_fastapi.core_api.security import requires_authenticated
+from airflow.models.asset import AssetEvent
 from airflow.models.backfill import Backfill, BackfillDagRun
 from airflow.models.dagbag import DagPriorityParsingRequest
 from airflow.models.dagrun import DagRun
 from airflow.models.serialized_dag import SerializedDagModel
 from airflow.utils.session import create_session
 from fastapi import Body, Depends, FastAPI, HTTPException
-from sqlalchemy import exists, update
+from sqlalchemy import exists, select, update
 from sqlalchemy.exc import IntegrityError
 
 from lab.server import nudge
@@ -40,6 +41,25 @@ def zone(dag_id: str) -> str | int:
     # A timetable may name a zone of its own, and then that is the one its dates follow.
     found: str | int = dag["timetable"]["__var"].get("timezone") or dag["timezone"]
     return found
+
+
+@app.get("/asset-events")
+def asset_events(dag_id: str, run_id: str) -> list[dict[str, Any]]:
+    """A run's asset events. Airflow's own list answers 500 while a run that one made is queued."""
+    query = select(AssetEvent).filter_by(source_dag_id=dag_id, source_run_id=run_id)
+    with create_session() as session:
+        return [
+            {
+                "asset_id": event.asset_id,
+                "source_task_id": event.source_task_id,
+                "source_map_index": event.source_map_index,
+                "timestamp": event.timestamp,
+                "created_dagruns": [
+                    {"dag_id": run.dag_id, "run_id": run.run_id} for run in event.created_dagruns
+                ],
+            }
+            for event in session.scalars(query.order_by(AssetEvent.timestamp))
+        ]
 
 
 @app.post("/close-backfills")

@@ -43,6 +43,7 @@ def connections_of(process):
         ("GET", "/auth/token"),
         ("GET", "/execution/connections/slack_connection"),
         ("GET", "/lab/zone?dag_id=xcom_tutorial"),
+        ("GET", "/lab/asset-events?dag_id=a&run_id=b"),
         ("POST", "/lab/parse"),
         ("POST", "/lab/close-backfills"),
     ],
