@@ -25,7 +25,8 @@ class View:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return render(self.template, it=self)
+        # Without the class, JupyterLab would typeset "$4 and $5" as a formula.
+        return f'<div class="mathjax_ignore">{render(self.template, it=self)}</div>'
 
 
 def render(template: str, **values: object) -> str:
