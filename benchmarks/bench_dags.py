@@ -1,6 +1,7 @@
 """The DAGs that the benchmarks time, on the lab and on stock Airflow alike."""
 
 from datetime import datetime
+from typing import Any
 
 from airflow.sdk import DAG, task
 
@@ -8,8 +9,8 @@ VERSION = 0
 
 
 @task
-def step(value: int) -> int:
-    return value + 1
+def step(value: Any) -> int:
+    return int(value) + 1
 
 
 with DAG("bench_chain", description=f"version {VERSION}"):

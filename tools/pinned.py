@@ -16,7 +16,7 @@ class Pinned(MetadataHookInterface):
         metadata["dependencies"] = re.findall(r"^(\w.*) \\$", lock, re.M)
 
 
-class Course(BuildHookInterface[Any, Any]):
+class Course(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name != "wheel" or version == "editable":
             return  # a checkout has the course beside the package
