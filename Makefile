@@ -27,7 +27,7 @@ dev:
 	@$(PYTHON) tools/install.py lab dev
 
 test: dev ## Run the lessons and every test that needs no Docker, except the slow faults
-	$(BIN)/pytest -n 2 --dist loadfile -m "not compose and not faults and not wheel"
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m "not compose and not faults and not wheel"
 
 test-faults: dev ## Kill and overload real processes
 	$(BIN)/pytest -m faults

@@ -20,6 +20,7 @@ from lab.runs import Run
 
 MOST_CATCHUP_RUNS = 100
 MOST_CONF_BYTES = 1_000_000
+REPORTED_WITHIN = timedelta(seconds=2.5)
 
 
 @dataclass(frozen=True, repr=False)
@@ -207,8 +208,19 @@ def halt(api: Api, dag_id: str) -> None:
 def forget(api: Api, dag_id: str) -> None:
     """Delete a DAG and its history from Airflow, until its file is parsed again."""
     halt(api, dag_id)
+    # The executor knows a task by its run id and try, both of which come round again after a reset,
+    # and would fail the new task on the late report of the old one. No API tells when it has
+    # reported; a finished task's supervisor lingers for one heartbeat, which is a second.
+    where = path("dags", dag_id, "dagRuns", "~", "taskInstances")
+    recently = (datetime.now(UTC) - REPORTED_WITHIN).isoformat()
+    recent = api.all(where, "task_instances", end_date_gte=recently)
+    ends = [
+        datetime.fromisoformat(t["end_date"]) for t in recent if not _is_unique(t["dag_run_id"])
+    ]
 
     def deleted() -> bool | None:
+        if ends and datetime.now(UTC) < max(ends) + REPORTED_WITHIN:
+            return None
         try:
             api.delete(path("dags", dag_id))
         except Refused:  # a task that was just told to stop is still running
@@ -250,6 +262,11 @@ def checked_conf(conf: Json | str | None) -> Json:
             next_step="Write the data to a file, and pass its path.",
         )
     return values
+
+
+def _is_unique(run_id: str) -> bool:
+    """Whether a run id was made from the clock, to the microsecond."""
+    return bool(re.match(r"(manual|asset_triggered)__[\d:T-]+\.\d{6}", run_id))
 
 
 def _details(api: Api, dag_id: str) -> Json | None:

@@ -17,6 +17,8 @@ from lab import wait
 from lab.errors import LabFault
 from lab.workspace import LOOPBACK, Workspace, free_port
 
+CONFIG = Path(__file__).parent / "server" / "jupyter"  # turns off the pop-up about Jupyter's news
+
 
 @dataclass(frozen=True)
 class Server:
@@ -47,17 +49,16 @@ def serving(workspace: Workspace, *, open_browser: bool) -> Iterator[Server]:
         "ServerApp.open_browser": open_browser,
         "LabApp.open_browser": open_browser,
         "LabApp.default_url": page,
-        "LabApp.news_url": "",
-        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         # A "python3" kernel registered for this user would be another Python, without the lab.
         "ServerApp.kernel_spec_manager_class": "lab.server.kernels.OwnKernel",
     }
     programs = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    own = {"JUPYTER_TOKEN": token, "PATH": programs, "JUPYTER_CONFIG_PATH": str(CONFIG)}
     log = workspace.private / "jupyter.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "jupyterlab", *(f"--{k}={v}" for k, v in options.items())],
-            env=os.environ | {"JUPYTER_TOKEN": token, "PATH": programs},
+            env=os.environ | own,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -21,6 +21,11 @@ def pytest_addoption(parser):
     parser.addoption("--workspace", type=Path, help="use this workspace, and leave it running")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file first, so that the other worker has the rest to do meanwhile."""
+    items.sort(key=lambda item: item.path.name != "test_lessons.py")
+
+
 @pytest.fixture(scope="session")
 def workspace(request, tmp_path_factory):
     kept = request.config.getoption("--workspace")

@@ -43,6 +43,7 @@ def preload() -> None:
         importlib.import_module(module)
     migrate()
     gc.freeze()  # a collection in a child would copy every shared page
+    gc.set_threshold(20_000)  # the servers build many objects as they start
     gc.enable()
 
 
@@ -68,10 +69,13 @@ def migrate() -> None:
 def run(name: str) -> None:
     from airflow.__main__ import main
 
+    from lab.server import sqlite
+
     if name in JOB_TYPES:
         bury(JOB_TYPES[name])
     if name == "dag-processor":
         nudge.listen()
+        sqlite.guard_row_locks()
     sys.argv = ["airflow", *COMMANDS[name]]
     main()
 

@@ -1,4 +1,4 @@
-"""Two guards that make SQLite safe for a whole Airflow. Neither patches Airflow."""
+"""Guards that make SQLite safe for a whole Airflow. None patches Airflow."""
 
 import asyncio
 from typing import Any
@@ -16,12 +16,25 @@ def guard_savepoints() -> None:
     once if anyone wrote in between, and Airflow's clean-up then deletes runs that the scheduler
     already holds, which kills the scheduler.
     """
+    event.listen(Engine, "savepoint", lambda connection, _name: _take_write_lock(connection))
 
-    @event.listens_for(Engine, "savepoint")
-    def take_write_lock(connection: Any, _name: str) -> None:
-        raw = connection.connection.driver_connection
-        if connection.dialect.driver == "pysqlite" and not raw.in_transaction:
-            raw.execute("BEGIN IMMEDIATE")
+
+def guard_row_locks() -> None:
+    """Take the write lock for a SELECT ... FOR UPDATE, which SQLite reads as a plain SELECT.
+
+    The DAG processor counts on that lock, and dies if a DAG is deleted while it stores it.
+    """
+
+    @event.listens_for(Engine, "before_execute")
+    def lock(connection: Any, statement: object, *_: object) -> None:
+        if getattr(statement, "_for_update_arg", None) is not None:
+            _take_write_lock(connection)
+
+
+def _take_write_lock(connection: Any) -> None:
+    raw = connection.connection.driver_connection
+    if connection.dialect.driver == "pysqlite" and not raw.in_transaction:
+        raw.execute("BEGIN IMMEDIATE")
 
 
 class OneWriter:

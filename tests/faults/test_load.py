@@ -1,5 +1,6 @@
-"""Without the two SQLite guards, these kill the scheduler or freeze the API server."""
+"""Without the SQLite guards, these kill a component or freeze the API server."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
@@ -29,6 +30,25 @@ def test_twelve_backfills_in_a_row(abused, pids):
         first = date(2022, 1, 1) + timedelta(days=4 * number)
         assert af.backfill("daily", first, first + timedelta(days=3)).wait().state == "success"
     assert pids(abused) == before
+
+
+def test_deleting_a_dag_while_it_is_parsed_kills_nothing(abused, pids):
+    af = lab.start(abused.root)
+    before = pids(abused)
+    for milliseconds in range(0, 200, 8):  # one of these meets the moment at which it is stored
+        af.dag("holding")
+        af.api.request("POST", "/lab/parse", body={"files": ["mine/faults.py"]})
+        time.sleep(milliseconds / 1000)
+        af.api.delete("/dags/holding")
+    af.dag("holding")
+    assert pids(abused) == before
+
+
+def test_a_date_that_is_run_again_right_after_a_reset_succeeds(abused):
+    af = lab.start(abused.root)
+    for _ in range(5):
+        af.dag("daily").reset()
+        assert af.backfill("daily", "2019-01-01", "2019-01-08").wait().state == "success"
 
 
 def test_two_files_that_loop_at_import_are_named_and_the_rest_work(abused, tmp_path):
