@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 
 from lab import wait
-from lab.errors import LabError, LabFault, NotFound, NotRunning, Refused
+from lab.errors import LabError, LabFault, NotFound, NotRunning, Refused, ServerError
 from lab.workspace import USERNAME, Workspace
 
 PAGE = 100  # Airflow silently gives no more than this
@@ -140,7 +140,7 @@ def _translate(reply: httpx.Response) -> LabError:
             evidence=_detail(reply),
             next_step="Change what Airflow objects to, and try again.",
         )
-    return LabFault(
+    return ServerError(
         f"Airflow's API server failed with status {reply.status_code}.",
         evidence=_detail(reply),
         next_step="Read `lab logs api-server`.",

@@ -14,7 +14,7 @@ from lab.display import View, graph
 from lab.display.progress import notice
 from lab.display.source import Source
 from lab.display.text import columns, count
-from lab.errors import BadInput, NotFound, Refused, Stuck, not_found
+from lab.errors import BadInput, NotFound, Refused, ServerError, Stuck, not_found
 from lab.history import Runs
 from lab.runs import Run
 
@@ -225,6 +225,10 @@ def forget(api: Api, dag_id: str) -> None:
             api.delete(path("dags", dag_id))
         except Refused:  # a task that was just told to stop is still running
             return None
+        except ServerError:
+            # On PostgreSQL this can deadlock with a parse that is storing the same DAG. The
+            # database then undoes one of the two, and expects it to be sent again.
+            api.delete(path("dags", dag_id))
         return True
 
     wait.until(

@@ -7,7 +7,8 @@ LabError
 ├── Refused             Airflow understood the request and said no
 ├── Stuck               a wait that cannot succeed, or that ran out of time
 └── LabFault            the lab's own trouble, never the learner's mistake
-    └── NotRunning      no Airflow to talk to
+    ├── NotRunning      no Airflow to talk to
+    └── ServerError     Airflow's API server failed at a request
 """
 
 import difflib
@@ -60,6 +61,10 @@ class LabFault(LabError):
 
 class NotRunning(LabFault):
     """There is no Airflow to talk to."""
+
+
+class ServerError(LabFault):
+    """Airflow's API server failed at a request."""
 
 
 def not_found(kind: str, name: object, known: Iterable[str], where: str = "") -> NotFound:

@@ -35,20 +35,23 @@ def parse_all(api: Api, files: list[Path]) -> dict[Path, list[str]]:
     def waiting() -> dict[Path, str]:
         return {file: name for file, name in names.items() if file not in found}
 
+    def outcomes(starts: dict[Path, list[datetime]]) -> dict[Path, list[str]]:
+        if not starts:
+            return {}
+        dags = api.all("/dags", "dags", order_by="dag_id")
+        errors = api.all("/importErrors", "import_errors")
+        known = {file: _outcome(api, names[file], starts[file], dags, errors) for file in starts}
+        return {file: ids for file, ids in known.items() if ids is not None}
+
     def look() -> bool | None:
         nonlocal asked
         if time.monotonic() - asked > ASK_AGAIN_SECONDS:
             _ask(api, list(waiting().values()))
             asked = time.monotonic()
         starts = {file: _starts(api, name, since) for file, name in waiting().items()}
-        if any(starts.values()):
-            # The DAGs first: Airflow stores them together with their file's error, so an error
-            # that came with some DAGs is then sure to be seen.
-            dags = api.all("/dags", "dags", order_by="dag_id")
-            errors = api.all("/importErrors", "import_errors")
-            for file, times in starts.items():
-                if times and (ids := _outcome(api, names[file], times, dags, errors)) is not None:
-                    found[file] = ids
+        seen = outcomes({file: times for file, times in starts.items() if times})
+        # Airflow lists DAGs in several queries, so the first sight of a result may be a part of it.
+        found.update(outcomes({file: starts[file] for file in seen}))
         progress.show(", ".join(list(waiting().values())[:3]))
         return None if waiting() else True
 
