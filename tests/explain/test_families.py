@@ -25,6 +25,14 @@ def test_a_wait_stops_when_the_parent_waits_for_a_paused_child(runs, rules):
     run.mark("failed")
 
 
+def test_a_wait_stops_when_the_child_is_stuck_for_another_reason(runs, rules):
+    run = runs["why_awaits_poolless"]
+    with pytest.raises(Stuck, match="why_nobody_made_it"):
+        run.wait()
+    assert rules(run) == ["child-stuck"]
+    run.mark("failed")
+
+
 def test_a_parent_that_refuses_a_paused_child(runs, rules):
     assert rules(runs["why_refuses_paused"].wait()) == ["paused-target"]
 

@@ -8,17 +8,20 @@ import json
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import nbformat
 import papermill
 import pytest
 
-from lab import course
+from lab import course, explain
 
 LESSONS = sorted(path.stem for path in (course.home() / "notebooks").glob("*.ipynb"))
 PARAMETERS = Path(__file__).parent / "parameters"
 KEPT = course.home() / "build" / "executed"
+# The lessons make some runs of these green but wrong, on purpose.
+WRONG_ON_PURPOSE = {"shop_takings", "shop_groups", "shop_audit", "shop_recount"}
 
 
 def nbval(workspace, notebook):
@@ -33,6 +36,7 @@ def test_papermill_runs_it_with_other_parameters(af, lesson):
     source = af.workspace.notebooks / f"{lesson}.ipynb"
     # papermill itself only warns of a name that the lesson does not have.
     assert set(given["parameters"]) <= set(papermill.inspect_notebook(str(source)))
+    began = datetime.now(UTC)
     KEPT.mkdir(parents=True, exist_ok=True)
     copy = KEPT / source.name
     print(f"If this fails, the executed copy is {copy}")
@@ -49,6 +53,7 @@ def test_papermill_runs_it_with_other_parameters(af, lesson):
     assert any(words not in saved for words in given["expect"]), "the parameters changed nothing"
     secrets = vars(af.workspace.state.secrets).values()
     assert not any(secret in copy.read_text(encoding="utf-8") for secret in secrets)
+    assert false_alarms(af, began) == []
     copy.unlink()
 
 
@@ -78,6 +83,19 @@ def test_nbval_fails_when_a_dags_result_changes(af):
     assert done.returncode == 1
     assert "Cell outputs differ" in done.stdout
     assert "tampered" in done.stdout
+
+
+def false_alarms(af, since):
+    """What `explain` finds wrong with the healthy runs that have begun since then."""
+    green = af.api.all(
+        "/dags/~/dagRuns", "dag_runs", state="success", start_date_gte=since.isoformat()
+    )
+    return [
+        (run["dag_id"], found.rule)
+        for run in green
+        if run["dag_id"] not in WRONG_ON_PURPOSE
+        for found in explain.of_run(af.api, run["dag_id"], run["dag_run_id"]).diagnoses
+    ]
 
 
 def plain_outputs(notebook):

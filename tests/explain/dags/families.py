@@ -14,11 +14,15 @@ with DAG("why_broken_child", is_paused_upon_creation=False):
 with DAG("why_good_child", is_paused_upon_creation=False):
     EmptyOperator(task_id="work")
 
+with DAG("why_poolless_child", is_paused_upon_creation=False):
+    BashOperator(task_id="work", bash_command="true", pool="why_nobody_made_it")
+
 WAIT = {"wait_for_completion": True, "poke_interval": 1}
 for parent, child, options in [
     ("why_starts_paused", "why_sleeping_child", {}),
     ("why_awaits_paused", "why_sleeping_child", WAIT),
     ("why_refuses_paused", "why_sleeping_child", {"fail_when_dag_is_paused": True}),
+    ("why_awaits_poolless", "why_poolless_child", WAIT),
     ("why_starts_broken", "why_broken_child", {}),
     ("why_awaits_broken", "why_broken_child", WAIT),
     ("why_defers_broken", "why_broken_child", WAIT | {"deferrable": True}),
