@@ -13,8 +13,8 @@ def step(value: Any) -> int:
     return int(value) + 1
 
 
-with DAG("bench_chain", description=f"version {VERSION}"):
-    step(step(step(VERSION)))
+with DAG("bench_chain"):
+    step(step(step.override(task_id=f"version_{VERSION}")(0)))
 
 # Its schedule is over, so unpausing it starts no run.
 with DAG(

@@ -117,10 +117,8 @@ class Stock(Lab):
 
     def edit(self, version: int) -> None:
         self.write(version)
-        until(
-            "edit",
-            lambda: f"VERSION = {version}" in self.api.get("/dagSources/bench_chain")["content"],
-        )
+        # The graph, not the source: stock shows new source at once, and holds the DAG back.
+        until("edit", lambda: f"version_{version}" in str(self.api.get("/dags/bench_chain/tasks")))
 
     def backfill(self, first: str, last: str, days: int) -> None:
         # Created while paused: on stock SQLite, a live scheduler often dies of it otherwise.

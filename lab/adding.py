@@ -93,10 +93,11 @@ def register(api: Api, files: list[Path]) -> list[str]:
     folder = api.workspace.dags
     wanted = [f for f in files if f.suffix == ".py" and parsing.may_hold_dag(f.read_bytes())]
     before = {dag["dag_id"]: folder / dag["relative_fileloc"] for dag in api.all("/dags", "dags")}
+    claims = dags.files_by_claimed_id(folder)
     home: dict[str, Path] = {}
     for file, ids in parsing.parse_all(api, wanted).items():
         for dag_id in ids:
-            rivals = [home.get(dag_id), before.get(dag_id), *dags.files_naming(folder, dag_id)]
+            rivals = [home.get(dag_id), before.get(dag_id), *claims.get(dag_id, [])]
             for rival in dict.fromkeys(rivals):
                 if rival and rival != file and rival.exists() and _defines(api, rival, dag_id):
                     names = (f.relative_to(folder).as_posix() for f in (file, rival))

@@ -20,6 +20,7 @@ from lab.runs import Run
 
 MOST_CATCHUP_RUNS = 100
 MOST_CONF_BYTES = 1_000_000
+CLAIM = re.compile(rb"""(?:\bdag_id\s*=|\b(?:DAG|dag)\()\s*["']([^"'\n]+)["']|^def (\w+)\(""", re.M)
 REPORTED_WITHIN = timedelta(seconds=2.5)
 
 
@@ -191,7 +192,7 @@ def find(api: Api, dag_id: str) -> Dag:
             return _snapshot(api, details)
         if dag_id in parsing.parse(api, file):
             return _snapshot(api, api.get(path("dags", dag_id, "details")))
-    for candidate in files_naming(api.workspace.dags, dag_id):
+    for candidate in files_by_claimed_id(api.workspace.dags).get(str(dag_id), []):
         if candidate != file and dag_id in parsing.parse(api, candidate):
             return _snapshot(api, api.get(path("dags", dag_id, "details")))
     known = [dag["dag_id"] for dag in api.all("/dags", "dags") if dag["dag_id"] != dag_id]
@@ -282,17 +283,15 @@ def _details(api: Api, dag_id: str) -> Json | None:
         return None
 
 
-def files_naming(folder: Path, dag_id: str) -> list[Path]:
-    """Files that look as if they define the DAG, as text or as the name of a @dag function."""
-    name = re.escape(str(dag_id))
-    pattern = rf"""(?:\bdag_id\s*=|\b(?:DAG|dag)\()\s*["']{name}["']|^def {name}\("""
-    return [
-        file
-        for file in sorted(folder.rglob("*.py"))
-        if not any(part.startswith(".") for part in file.relative_to(folder).parts)
-        and parsing.may_hold_dag(content := file.read_bytes())
-        and re.search(pattern.encode(), content, re.M)
-    ]
+def files_by_claimed_id(folder: Path) -> dict[str, list[Path]]:
+    """The files that look as if they define an id, as text or as the name of a function."""
+    claims: dict[str, list[Path]] = {}
+    for file in sorted(folder.rglob("*.py")):
+        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+        if not hidden and file.is_file() and parsing.may_hold_dag(content := file.read_bytes()):
+            for name in {b"".join(groups) for groups in CLAIM.findall(content)}:
+                claims.setdefault(name.decode(errors="replace"), []).append(file)
+    return claims
 
 
 def _snapshot(api: Api, details: Json) -> Dag:
