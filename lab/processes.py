@@ -23,8 +23,21 @@ def is_marked(pid: int, mark: str) -> bool:
         return False
 
 
-def marked(mark: str) -> list[psutil.Process]:
-    return [p for p in psutil.process_iter() if p.pid != os.getpid() and is_marked(p.pid, mark)]
+def marked(mark: str, sessions: set[int] | None = None) -> list[psutil.Process]:
+    """Those with the mark, and all that share a session with one. `sessions` remembers those.
+
+    Once a worker has run a task, Airflow hides its environment from every user but root. The
+    launcher starts a session of its own, so no stranger is in one with a marked process.
+    """
+    sessions = set() if sessions is None else sessions
+    session_of = {}
+    for process in psutil.process_iter():
+        with contextlib.suppress(OSError):
+            session_of[process] = os.getsid(process.pid)
+            if is_marked(process.pid, mark):
+                sessions.add(session_of[process])
+    ours = [process for process, session in session_of.items() if session in sessions]
+    return [process for process in ours if process.pid != os.getpid() and _holds_on(process)]
 
 
 def end_all(mark: str) -> None:
@@ -32,7 +45,8 @@ def end_all(mark: str) -> None:
 
     SQLite loses nothing to a kill, and the next scheduler runs the interrupted tasks again.
     """
-    _end(lambda: marked(mark))
+    sessions: set[int] = set()
+    _end(lambda: marked(mark, sessions))
 
 
 def end_orphans() -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import stat
 import subprocess
@@ -119,3 +120,15 @@ def test_a_nudge_ends_a_wait_in_selectors_and_harms_nothing_else(tmp_path, monke
         finally:
             waiting.kill()
     assert exit_code == 0
+
+
+def test_a_worker_whose_environment_cannot_be_read_is_ended_too(tmp_path):
+    mark = str(tmp_path)
+    script = "env -i /bin/sh -c 'echo $$; exec /bin/sleep 600' & wait"
+    options = {"env": os.environ | {processes.MARK: mark}, "start_new_session": True}
+    with subprocess.Popen(["sh", "-c", script], stdout=subprocess.PIPE, **options) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        assert not processes.is_marked(worker.pid, mark)
+        assert worker in processes.marked(mark)
+        processes.end_all(mark)
+    assert not psutil.wait_procs([worker], timeout=30)[1]
