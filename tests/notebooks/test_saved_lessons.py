@@ -33,7 +33,7 @@ def test_no_cell_raises(path):
 
 def test_outputs_hold_no_local_address_or_path(path):
     outputs = str([cell.outputs for cell in code_cells(path)])
-    assert re.findall(r"127\.0\.0\.1:\d+|/tmp/\w+|/home/\w+|/root/|site-packages", outputs) == []
+    assert re.findall(r"127\.0\.0\.1:\d+|/(?:tmp/\w+|home/\w+|root/)|site-packages", outputs) == []
 
 
 def test_links_lead_to_files(path):
