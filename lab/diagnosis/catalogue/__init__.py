@@ -1,6 +1,6 @@
 """Airflow's own errors, each with its cause in the author's terms and its usual cure.
 
-The entries are data, in entries/*.toml; docs/errors.md describes them.
+The entries are data, in entries/*.toml; docs/contributing.md describes them.
 """
 
 from lab.diagnosis.catalogue.lookup import Cause, Error, cause_of

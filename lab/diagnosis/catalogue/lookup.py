@@ -49,7 +49,7 @@ class Cause:
 
 @dataclass(frozen=True)
 class Entry:
-    """One table of entries/*.toml. docs/errors.md describes the fields."""
+    """One table of entries/*.toml. docs/contributing.md describes the fields."""
 
     rule: str
     because: str

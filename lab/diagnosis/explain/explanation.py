@@ -11,7 +11,7 @@ NOTHING = "Nothing to explain: the run succeeded, and no problem was found."
 
 @dataclass(frozen=True)
 class Diagnosis:
-    rule: str  # a stable name, listed in docs/explain.md or docs/errors.md
+    rule: str  # a stable name: one in docs/explain.md, or that of a catalogue entry
     what: str
     evidence: str
     fix: str

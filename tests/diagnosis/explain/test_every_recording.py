@@ -54,7 +54,7 @@ def test_a_recording_tells_nothing_of_the_machine_that_made_it(group):
 
 
 def test_the_docs_list_every_rule():
-    docs = "".join((ROOT / "docs" / name).read_text() for name in ("explain.md", "errors.md"))
+    docs = (ROOT / "docs" / "explain.md").read_text(encoding="utf-8")
     code = "".join(file.read_text() for file in (ROOT / "lab/diagnosis/explain").glob("*.py"))
     names = set(re.findall(r'(?:Diagnosis|Cause|Limit)\(\s*"([a-z-]+)"', code))
     assert len(names) > 40
