@@ -8,10 +8,9 @@ from typing import Annotated
 import typer
 
 from lab import runtime
-from lab.client import airflow_cli, import_errors, project_settings
+from lab.client import import_errors, project_settings
 from lab.course import session
 from lab.course.layout import find_workspace
-from lab.diagnosis import scanner
 from lab.display.status import no_notices
 from lab.display.text import columns
 from lab.workspace import USERNAME, Workspace
@@ -95,17 +94,6 @@ def reset(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fals
     if yes or typer.confirm(question, abort=True):
         runtime.reset(workspace)
         print("Airflow's history is gone. `lab up` starts afresh.")
-
-
-def airflow(args: Annotated[list[str] | None, typer.Argument()] = None) -> None:
-    """Run the real airflow command against this workspace's Airflow."""
-    words = args or ["--help"]
-    if translation := scanner.old_command(words):
-        print(translation)
-        raise typer.Exit(2)
-    workspace = find_workspace()
-    airflow_cli.prepare(session.Airflow(workspace).api, words)
-    raise typer.Exit(runtime.runtime_of(workspace).cli(words, None).returncode)
 
 
 def login(workspace: Workspace) -> str:

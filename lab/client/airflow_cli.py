@@ -5,15 +5,18 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from lab.client import run_lists
-from lab.diagnosis import scanner
 from lab.display import View
 from lab.display.text import clip
 from lab.errors import BadInput, Stuck
+from lab.rest import finished_backfills
 from lab.rest.api import Api
 from lab.runtime import Runtime
 from lab.workspace.redact import redactor
+
+if TYPE_CHECKING:
+    from lab.diagnosis.scanner import Translation
 
 # A second one beside the lab's would fight over the database, and listen on every interface.
 SERVERS = ("api-server", "scheduler", "dag-processor", "triggerer", "standalone", "webserver")
@@ -59,6 +62,15 @@ def split(command: str | Sequence[str]) -> list[str]:
     return args[1:] if args[:1] == ["airflow"] else args
 
 
+def translate(args: Sequence[str]) -> "Translation | None":
+    """Today's form of an old backfill command. None for any other command."""
+    if "backfill" not in args:
+        return None
+    from lab.diagnosis import scanner  # here, since it takes as long to load as a command to run
+
+    return scanner.old_command(args)
+
+
 def prepare(api: Api, args: Sequence[str]) -> None:
     """Refuse what must not run, and clear the way for what may."""
     if args and args[0] in SERVERS and not {"-h", "--help"} & set(args):
@@ -66,13 +78,13 @@ def prepare(api: Api, args: Sequence[str]) -> None:
             f"`airflow {args[0]}` starts a server, and the lab runs Airflow's servers for you.",
             next_step="See them with `lab status`, and read their output with `lab logs`.",
         )
-    run_lists.close_finished_backfills(api)
+    finished_backfills.close(api)
 
 
 def run(
     api: Api, runtime: Runtime, args: Sequence[str], timeout: float
-) -> CommandResult | scanner.Translation:
-    if translation := scanner.old_command(args):
+) -> "CommandResult | Translation":
+    if translation := translate(args):
         return translation
     prepare(api, args)
     command = shlex.join(["airflow", *args])

@@ -13,7 +13,7 @@ from lab.client.timeline import Timeline, timeline_of
 from lab.display import View, calendar
 from lab.display.text import columns, count
 from lab.errors import BadInput, Refused, not_found
-from lab.rest import dates, schedules
+from lab.rest import dates, finished_backfills, schedules
 from lab.rest.api import Api, Json, path
 from lab.workspace.redact import redactor
 
@@ -72,7 +72,7 @@ class Backfill(View):
             lambda: self._own(polling.under_way(self._api, self.dag_id)),
             120 + 2 * len(self.dates) if timeout is None else timeout,
         )
-        run_lists.close_finished_backfills(self._api)
+        finished_backfills.close(self._api)
         return self.refresh()
 
     def timeline(self) -> Timeline:
@@ -152,7 +152,7 @@ def create(
             next_step="Widen the range until it holds a time that the schedule names.",
         )
     if to_run and not dry_run:
-        run_lists.close_finished_backfills(api)
+        finished_backfills.close(api)
         _refuse_second(api, dag.dag_id)
         dag.unpause_for("a backfill")
         api.post("/backfills", body)

@@ -16,7 +16,7 @@ from lab.display.source import Source
 from lab.display.status import notice
 from lab.display.text import columns, count
 from lab.errors import Refused
-from lab.rest import dates, schedules
+from lab.rest import dates, finished_backfills, schedules
 from lab.rest.api import Api, Json, path
 from lab.rest.structure import Edges, structure
 
@@ -73,7 +73,7 @@ class Dag(View):
             return found or [{"dag_id": self.dag_id, "dag_run_id": None}] * due
 
         polling.wait_for(self._api, f"the runs of {self.dag_id}", unfinished, timeout)
-        run_lists.close_finished_backfills(self._api)
+        finished_backfills.close(self._api)
         return self.runs(start, end)
 
     def explain(self) -> explain.Explanation:

@@ -50,11 +50,6 @@ def load(api: Api, dag_id: str, found: list[Json], span: Span | None = None) -> 
     return Runs(dag_id, tuple(snapshots), api.ui(path("dags", dag_id, "runs")))
 
 
-def close_finished_backfills(api: Api) -> None:
-    """Spare the next backfill Airflow's wait of up to 30 s, whoever creates it."""
-    api.request("POST", "/lab/close-backfills")
-
-
 def _within(span: Span | None) -> dict[str, str]:
     if span is None:
         return {}

@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 COMPONENTS = ("api-server", "scheduler", "dag-processor", "triggerer", "inbox")
 
@@ -28,8 +28,11 @@ class Runtime(Protocol):
     def logs(self, component: str, lines: int) -> str:
         """The end of a component's own output."""
 
-    def cli(self, args: Sequence[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
-        """Run `airflow ARGS` and capture its output; with no timeout, use the terminal instead."""
+    def cli(self, args: Sequence[str], timeout: float) -> subprocess.CompletedProcess[str]:
+        """Run `airflow ARGS` and capture its output."""
+
+    def become_cli(self, args: Sequence[str]) -> NoReturn:
+        """Replace this process with `airflow ARGS`, which so gets its streams and its signals."""
 
     def python(self, code: str, stdin: str, cwd: Path) -> subprocess.CompletedProcess[str]:
         """Run Python code on the machine where tasks run, in a folder that they share."""

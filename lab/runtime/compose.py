@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from lab import wait
 from lab.display.status import Progress, notice
@@ -19,6 +20,7 @@ FILES = ("docker-compose.yaml", "Dockerfile")
 WORKER_TIMEOUT = 180
 READY = " ready."  # how Celery ends its start
 OUT_OF_MEMORY = "Docker ended this container for lack of memory. Give Docker more.\n"
+AIRFLOW = ("python", "-P", "-m", "airflow")
 
 
 class Compose:
@@ -78,24 +80,26 @@ class Compose:
         killed = docker.run("inspect", "--format", "{{.State.OOMKilled}}", container)
         return done.stdout + (OUT_OF_MEMORY if killed.stdout.strip() == "true" else "")
 
-    def cli(self, args: Sequence[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
-        container = self._container("api-server")
-        if captured := timeout is not None:
-            # Ending `docker exec` leaves its command running, so that has a deadline of its own.
-            command = ["--env=COLUMNS=100", "--env=NO_COLOR=1", container]
-            command += ["timeout", "--signal=KILL", str(timeout)]
-        else:
-            command = ["-it" if sys.stdin.isatty() and sys.stdout.isatty() else "-i", container]
-        if self._workspace.project.is_repository:
-            command.insert(0, f"--workdir={CONTAINER_ROOT}")
+    def cli(self, args: Sequence[str], timeout: float) -> subprocess.CompletedProcess[str]:
+        # Ending `docker exec` leaves its command running, so that has a deadline of its own.
+        command = self._docker_exec("--env=COLUMNS=100", "--env=NO_COLOR=1")
+        command += ["timeout", "--signal=KILL", str(timeout)]
         return subprocess.run(
-            ["docker", "exec", *command, "python", "-P", "-m", "airflow", *args],
-            stdin=subprocess.DEVNULL if captured else None,
-            capture_output=captured,
+            [*command, *AIRFLOW, *args],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
             encoding="utf-8",
             errors="replace",
             timeout=timeout,
         )
+
+    def become_cli(self, args: Sequence[str]) -> NoReturn:
+        streams = "-it" if sys.stdin.isatty() and sys.stdout.isatty() else "-i"
+        os.execvp("docker", [*self._docker_exec(streams), *AIRFLOW, *args])
+
+    def _docker_exec(self, *options: str) -> list[str]:
+        workdir = [f"--workdir={CONTAINER_ROOT}"] * self._workspace.project.is_repository
+        return ["docker", "exec", *workdir, *options, self._container("api-server")]
 
     def python(self, code: str, stdin: str, cwd: Path) -> subprocess.CompletedProcess[str]:
         inside = compose_mounts.in_container(self._workspace, cwd)

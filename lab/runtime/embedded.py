@@ -1,14 +1,17 @@
 """Airflow as processes on this machine, with SQLite."""
 
+import contextlib
+import hashlib
 import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import quote
 
 from lab import wait
@@ -55,7 +58,7 @@ class Embedded:
         write_atomic(passwords, settings.passwords_file(state), mode=0o600)
         write_atomic(workspace.airflow_home / "airflow.cfg", settings.config_file(state), 0o600)
         command = [*PYTHON, "-m", "lab.server.launcher", "--folder", str(self._folder)]
-        command += ["--fork"] * self.forks
+        command += ["--commands", str(self._command_socket), *["--fork"] * self.forks]
         command += ["--host", LOOPBACK, "--port", str(state.inbox_port)]
         command += ["--store", str(workspace.inbox_store)]
         own = {
@@ -90,6 +93,8 @@ class Embedded:
         if not earlier.state_file.exists():  # the workspace was moved while it ran, not copied
             processes.end_all(str(earlier.root))
         (self._folder / "launcher.json").unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            self._command_socket.unlink()
 
     def status(self) -> dict[str, bool]:
         report = self._report()
@@ -102,7 +107,7 @@ class Embedded:
         }
 
     def logs(self, component: str, lines: int) -> str:
-        if component not in (names := ("launcher", *COMPONENTS)):
+        if component not in (names := ("launcher", *COMPONENTS, "commands")):
             raise not_found("component", component, names)
         try:
             with (self._folder / f"{component}.log").open(encoding="utf-8", errors="replace") as f:
@@ -110,21 +115,21 @@ class Embedded:
         except FileNotFoundError:
             return ""
 
-    def cli(self, args: Sequence[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
-        captured = timeout is not None
+    def cli(self, args: Sequence[str], timeout: float) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            [*PYTHON, "-m", "airflow", *args],
+            self._airflow(args),
             # A repository's relative paths start at its root, and not in a notebook's folder.
-            cwd=self._workspace.root
-            if captured and self._workspace.project.is_repository
-            else None,
-            env=self._environment() | ({"COLUMNS": "100", "NO_COLOR": "1"} if captured else {}),
-            stdin=subprocess.DEVNULL if captured else None,
-            capture_output=captured,
+            cwd=self._workspace.root if self._workspace.project.is_repository else None,
+            env=self._environment() | {"COLUMNS": "100", "NO_COLOR": "1"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
             encoding="utf-8",
             errors="replace",
             timeout=timeout,
         )
+
+    def become_cli(self, args: Sequence[str]) -> NoReturn:
+        os.execve(sys.executable, self._airflow(args), self._environment())
 
     def python(self, code: str, stdin: str, cwd: Path) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-I", "-c", code]
@@ -132,6 +137,16 @@ class Embedded:
 
     def destroy(self) -> None:
         self.stop()
+
+    @property
+    def _command_socket(self) -> Path:
+        """Not in the workspace: a socket's path has at most 103 bytes, and copying one fails."""
+        name = hashlib.sha256(os.fsencode(self._mark)).hexdigest()[:16]
+        return Path(tempfile.gettempdir(), f"airflow-lab-{os.getuid()}", name)
+
+    def _airflow(self, args: Sequence[str]) -> list[str]:
+        client = str(SERVER / "command_client.py")
+        return [sys.executable, "-I", "-S", client, str(self._command_socket), *args]
 
     def _report(self) -> dict[str, Any]:
         try:

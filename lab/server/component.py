@@ -33,6 +33,7 @@ SHARED_MODULES = [
     "airflow.providers.standard.operators.empty",
     "airflow.providers.standard.operators.trigger_dagrun",
     "airflow.providers.slack.notifications.slack_webhook",
+    "jinja2.ext",
 ]
 # The API server spends its first seconds on these, which need no database.
 API_ROUTES = [
@@ -47,7 +48,6 @@ def preload() -> None:
     for module in SHARED_MODULES:
         importlib.import_module(module)
     gc.freeze()  # a collection in a child would copy every shared page
-    gc.set_threshold(20_000)  # the servers build many objects as they start
     gc.enable()
 
 

@@ -4,20 +4,15 @@ A scheduler with nothing to do sleeps for a fixed time, which is either slow bet
 costly all day. The embedded lab sets that time to nothing and waits here instead, until someone
 writes to the database. Tasks run exactly as under Airflow's own class.
 
-Where workers are spawned, as on macOS, it also starts no more of them than there is work for.
-And between two of pytest's tests, it has the scheduler clean up.
+Between two of pytest's tests, it also has the scheduler clean up.
 """
 
-import contextlib
 import sqlite3
 import time
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any
 
 from airflow import settings
 
-from lab.server import reports, resuming
+from lab.server import reports, workers
 from lab.server.clean_up import CleanUp
 
 POLL_INTERVAL = 0.01  # SQLite has no signal for another process's write
@@ -25,53 +20,24 @@ MIN_PAUSE, MAX_PAUSE = 0.02, 0.2
 
 
 # Named as Airflow's is, so that a task's `executor="LocalExecutor"` finds it.
-class LocalExecutor(resuming.LocalExecutor):
+class LocalExecutor(workers.LocalExecutor):
     def start(self) -> None:
-        super().start()  # first, so that the workers it forks inherit no open database
+        super().start()
         self._database = sqlite3.connect(str(settings.get_engine().url.database), timeout=30)
         self._seen = self._version()
         self._pause = MIN_PAUSE
-        self._unfinished: Counter[object] = Counter()  # the workloads handed to the workers
         self._clean_up = CleanUp()
-
-    def trigger_tasks(self, open_slots: int) -> None:
-        queued = {*self.queued_tasks, *self.queued_callbacks}
-        self._unfinished.update(queued)
-        with self._no_spare_workers():
-            super().trigger_tasks(open_slots)
-        self._unfinished -= Counter([*self.queued_tasks, *self.queued_callbacks])
-
-    def change_state(
-        self, key: Any, state: Any, info: Any = None, remove_running: bool = True
-    ) -> None:
-        super().change_state(key, state, info, remove_running)
-        if state != "running":
-            self._unfinished -= Counter([key])
 
     def sync(self) -> None:
         """The scheduler calls this once in each of its rounds, outside any transaction."""
-        with self._no_spare_workers():
+        super().sync()
+        unreported = [*self.unreported, *self.event_buffer]
+        reports.publish(unreported)
+        if self._clean_up.is_asked():
+            self._clean_up.step(unreported)
+        elif not self.event_buffer:
+            self._wait()
             super().sync()
-            unreported = [*self.queued_tasks, *self._unfinished, *self.event_buffer]
-            reports.publish(unreported)
-            if self._clean_up.is_asked():
-                self._clean_up.step(unreported)
-            elif not self.event_buffer:
-                self._wait()
-                super().sync()
-
-    @contextlib.contextmanager
-    def _no_spare_workers(self) -> Iterator[None]:
-        """Airflow spawns a worker in each round until one takes the task, up to `parallelism`.
-
-        A worker first imports Airflow for seconds, so a single task would start all of them.
-        """
-        parallelism = self.parallelism
-        self.parallelism = min(parallelism, self._unfinished.total())
-        try:
-            yield
-        finally:
-            self.parallelism = parallelism
 
     def _wait(self) -> None:
         before = self._version()

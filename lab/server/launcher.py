@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import json
 import math
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -21,7 +22,7 @@ import psutil
 
 from lab import wait
 from lab.errors import LabFault, Stuck
-from lab.server import component, database
+from lab.server import command, command_server, component, database
 from lab.server.home import link_project_folders
 from lab.workspace import processes, storage
 from lab.workspace.files import disk_full, write_atomic
@@ -33,11 +34,13 @@ PYTHON = (sys.executable, "-P")
 
 
 class Launcher:
-    def __init__(self, folder: Path, fork: bool, inbox_args: list[str]) -> None:
+    def __init__(self, folder: Path, commands: Path, fork: bool, inbox_args: list[str]) -> None:
         self._folder = folder
+        self._commands = commands
         self._fork = fork
         self._inbox_args = inbox_args
         self._inbox_secret = os.environ.pop("LAB_INBOX_SECRET")  # for the inbox alone
+        self._began = command.Start.now()
         self._pids: dict[str, int] = {}
         self._deaths: dict[str, list[float]] = defaultdict(list)
         self._given_up: list[str] = []
@@ -52,7 +55,7 @@ class Launcher:
         self._start(first)
         self._migrate()
         self._start(second)
-        for name in others:
+        for name in (*others, "commands"):
             _wait_for_a_free_cpu()  # so that the API server keeps one to itself
             self._start(name)
         while self._pids:
@@ -63,10 +66,15 @@ class Launcher:
     def _migrate(self) -> None:
         if database.is_migrated():
             return
-        if self._fork:
-            database.migrate()
-        else:  # in a program of its own, or this process would hold Airflow's memory for good
+        # Not in this process, which would keep the memory and hand stale plugins to its forks.
+        if not self._fork:
             subprocess.run([*PYTHON, "-m", database.__name__], check=True)
+            return
+        migration = multiprocessing.get_context("fork").Process(target=database.migrate)
+        migration.start()
+        migration.join()
+        if migration.exitcode:
+            sys.exit("The database could not be made or upgraded.")
 
     def _recover(self, name: str, exit_code: int) -> None:
         del self._pids[name]
@@ -88,6 +96,9 @@ class Launcher:
 
     def _start(self, name: str) -> None:
         if (pid := os.fork()) == 0:
+            self._detach(name)
+            if name == "commands":  # outside the `try`, since its forks end as a program does
+                self._serve_commands()
             try:
                 self._become(name)
             except BaseException:
@@ -97,11 +108,19 @@ class Launcher:
         self._pids[name] = pid
         self._report()
 
-    def _become(self, name: str) -> None:
+    def _detach(self, name: str) -> None:
         os.setpgid(0, 0)  # so that a signal to its group reaches no other component
         log = os.open(self._folder / f"{name}.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         os.dup2(log, 1)
         os.dup2(log, 2)
+
+    def _serve_commands(self) -> None:
+        if self._fork:
+            command.preload()
+            command_server.CommandServer(self._commands, self._began).run()
+        os.execv(sys.executable, [*PYTHON, "-m", command_server.__name__, str(self._commands)])
+
+    def _become(self, name: str) -> None:
         if name == "inbox":
             os.environ["LAB_INBOX_SECRET"] = self._inbox_secret
             os.execv(sys.executable, [*PYTHON, "-m", "lab.server.inbox", *self._inbox_args])
@@ -129,8 +148,9 @@ def _wait_for_a_free_cpu() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, required=True, help="for logs and launcher.json")
+    parser.add_argument("--commands", type=Path, required=True, help="the command server's socket")
     parser.add_argument("--fork", action="store_true")
     options, for_inbox = parser.parse_known_args()
     if os.fork() == 0:  # leave the kernel's process tree, all of which a kernel restart kills
         os.setsid()
-        Launcher(options.folder, options.fork, for_inbox).run()
+        Launcher(options.folder, options.commands, options.fork, for_inbox).run()

@@ -16,11 +16,11 @@ from airflow.executors import local_executor
 class LocalExecutor(local_executor.LocalExecutor):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._unreported: Counter[object] = Counter()
+        self.unreported: Counter[object] = Counter()
 
     def queue_workload(self, workload: Any, session: Any) -> None:
         if workload.key not in self.queued_tasks:  # else it only replaces that one
-            self._unreported[workload.key] += 1
+            self.unreported[workload.key] += 1
         super().queue_workload(workload, session)
 
     def change_state(
@@ -28,8 +28,8 @@ class LocalExecutor(local_executor.LocalExecutor):
     ) -> None:
         super().change_state(key, state, info, remove_running)
         if state != "running":
-            self._unreported -= Counter([key])
+            self.unreported -= Counter([key])
 
     def has_task(self, task_instance: Any) -> bool:
         # A report cannot be about a start that the scheduler has yet to queue.
-        return task_instance.state == "scheduled" or task_instance.key in self._unreported
+        return task_instance.state == "scheduled" or task_instance.key in self.unreported

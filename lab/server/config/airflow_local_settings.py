@@ -1,5 +1,7 @@
 """Airflow imports this module by name in each of its processes."""
 
+import gc
+
 from lab.server import slack_default, slack_guard
 from lab.server.import_path import add_project_root, get_dagbag_import_timeout
 from lab.server.pausing import dag_policy
@@ -7,6 +9,9 @@ from lab.server.sqlite import guard_savepoints
 
 __all__ = ["dag_policy", "get_dagbag_import_timeout"]
 
+# Importing Airflow makes objects that last. At Python's own threshold, searching them for garbage
+# takes a fifth of the time, and on macOS every task imports Airflow.
+gc.set_threshold(20_000)
 add_project_root()
 guard_savepoints()
 slack_guard.install()

@@ -1,0 +1,77 @@
+"""Airflow's LocalExecutor, with only as many workers as there is work for.
+
+Airflow starts `parallelism` of them and keeps them for good. Here two are always ready, more come
+when tasks wait, up to `parallelism`, and those leave again once they have been idle for a while.
+"""
+
+import contextlib
+import gc
+import multiprocessing.connection
+import time
+from collections.abc import Iterator
+
+from airflow.sdk.api.client import Client
+
+from lab.server import resuming
+
+ALWAYS_READY = 2  # a finished task holds its worker for up to a second, while the next one starts
+IDLE_SECONDS = 40
+MAX_QUEUE_SECONDS = 20  # longer than a new worker needs to import Airflow
+EXIT_TIMEOUT = 2
+
+
+class LocalExecutor(resuming.LocalExecutor):
+    def start(self) -> None:
+        if self.is_mp_using_fork:
+            # A process's first client spends 50 ms on certificates. A fork inherits that work.
+            Client(base_url="http://127.0.0.1", token="").close()
+        # With this set, Airflow starts workers at once, whether it forks or spawns them.
+        self.is_mp_using_fork = True
+        with self._at_most(ALWAYS_READY):
+            super().start()
+        # It then also undoes gc.freeze(), without which a collection copies every shared page.
+        self.is_mp_using_fork = False
+        gc.freeze()
+        self._all_needed = self._none_waiting = time.monotonic()
+
+    def trigger_tasks(self, open_slots: int) -> None:
+        with self._at_most(self._needed()):
+            super().trigger_tasks(open_slots)
+
+    def sync(self) -> None:
+        if self.activity_queue.empty():
+            self._none_waiting = time.monotonic()
+        before = None
+        while before != set(self.workers):  # each call starts one worker at most
+            before = set(self.workers)
+            with self._at_most(self._needed()):
+                super().sync()
+        if len(self.workers) <= self._needed():
+            self._all_needed = time.monotonic()
+        elif time.monotonic() - self._all_needed > IDLE_SECONDS:
+            self._end_an_idle_worker()
+
+    def _needed(self) -> int:
+        # A worker can hang on to a task that the scheduler has given up, and no longer counts.
+        if time.monotonic() - self._none_waiting > MAX_QUEUE_SECONDS:
+            return self.parallelism
+        return max(ALWAYS_READY, self.unreported.total())
+
+    @contextlib.contextmanager
+    def _at_most(self, workers: int) -> Iterator[None]:
+        """Airflow adds workers while a task waits, though one may be about to take it."""
+        parallelism = self.parallelism
+        self.parallelism = min(parallelism, workers)
+        try:
+            yield
+        finally:
+            self.parallelism = parallelism
+
+    def _end_an_idle_worker(self) -> None:
+        """As Airflow's own `end` does. It must be gone before the workers are counted again."""
+        self.activity_queue.put(None)
+        by_end = {worker.sentinel: worker for worker in self.workers.values()}
+        ended = multiprocessing.connection.wait(list(by_end), EXIT_TIMEOUT)
+        for end, worker in by_end.items():
+            if end in ended:
+                worker.join()
