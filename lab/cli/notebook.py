@@ -1,6 +1,5 @@
 """Commands that set out the course and open it."""
 
-import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -37,9 +36,13 @@ def notebook(
     was_up = "healthy" in runtime.status(workspace).components.values()
     notes = [*copies.update(workspace), *first_page.greeting(workspace)]
     jupyterlab.treat_hangup_as_interrupt()
+
+    def start(url: str) -> None:
+        if not was_up:  # a lesson's first cell waits for Airflow
+            print(f"You can begin to read while Airflow starts:\n{url}\n", flush=True)
+        session.start_in(workspace, runtime=on, workers=workers)
+
     try:
-        # The learner can begin to read while Airflow starts. A lesson's first cell waits for it.
-        start = functools.partial(session.start_in, workspace, runtime=on, workers=workers)
         with jupyterlab.serving(workspace, open_browser=browser, meanwhile=start) as server:
             for note in notes:
                 print(f"\n{note}")

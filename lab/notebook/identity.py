@@ -7,9 +7,8 @@ from jupyter_core.utils import ensure_async
 from jupyter_server.auth.identity import PasswordIdentityProvider, User
 from tornado import web
 
-from lab.notebook.jupyterlab import SECRET_VARIABLE, TOKEN_VARIABLE
 from lab.workspace import LOOPBACK
-from lab.workspace.browser_pass import LIFETIME, Passes
+from lab.workspace.browser_pass import LIFETIME, SECRET_VARIABLE, TOKEN_VARIABLE, Passes
 
 
 class WithAirflow(PasswordIdentityProvider):

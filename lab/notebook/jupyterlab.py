@@ -17,10 +17,11 @@ from lab import wait
 from lab.errors import LabFault
 from lab.notebook import first_page
 from lab.workspace import LOOPBACK, Workspace, free_port
+from lab.workspace.browser_pass import SECRET_VARIABLE, TOKEN_VARIABLE
 from lab.workspace.files import disk_errors
 
 CONFIG = Path(__file__).parent / "config"  # no pop-up about Jupyter's news; Markdown is rendered
-TOKEN_VARIABLE, SECRET_VARIABLE = "JUPYTER_TOKEN", "LAB_PASS_SECRET"  # read by identity.py
+JUPYTERLAB = (sys.executable, "-P", "-m", "lab.notebook.run_jupyterlab")
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ def treat_hangup_as_interrupt() -> None:
 
 @contextlib.contextmanager
 def serving(
-    workspace: Workspace, *, open_browser: bool, meanwhile: Callable[[], object] = lambda: None
+    workspace: Workspace, *, open_browser: bool, meanwhile: Callable[[str], object] = lambda _: None
 ) -> Iterator[Server]:
-    """`meanwhile` is called while JupyterLab starts and the browser opens."""
+    """`meanwhile` is given the lesson's address while JupyterLab starts and the browser opens."""
     port, token = free_port(8888), secrets.token_hex(24)
     page, own_files = first_page.address(workspace), workspace.private / "jupyter"
     options: dict[str, object] = {
@@ -82,7 +83,7 @@ def serving(
     log = workspace.private / "jupyter.log"
     with disk_errors(log), log.open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "jupyterlab", *(f"--{k}={v}" for k, v in options.items())],
+            [*JUPYTERLAB, *(f"--{name}={value}" for name, value in options.items())],
             cwd=workspace.root,  # where a terminal opens
             env=os.environ | own,
             stdin=subprocess.DEVNULL,
@@ -91,6 +92,7 @@ def serving(
             start_new_session=True,  # Ctrl-C is for the lab; JupyterLab would ask a question
         )
     address = f"http://{LOOPBACK}:{port}"
+    url = f"{address}{page}?token={token}"
 
     def failed() -> LabFault:
         return LabFault(
@@ -107,10 +109,10 @@ def serving(
         return None
 
     try:
-        meanwhile()
+        meanwhile(url)
         with httpx.Client(trust_env=False) as http:
             wait.until(answers, timeout=90, give_up=failed)
-        yield Server(f"{address}{page}?token={token}", process)
+        yield Server(url, process)
     finally:
         process.terminate()
         try:

@@ -67,7 +67,8 @@ def wait_and_run(server: socket.socket, start: Start) -> NoReturn:
     *streams, request_pipe, answer_pipe = files
     with os.fdopen(request_pipe) as sent:
         request = json.load(sent)
-    if not start.suits(request["env"]):
+    # That provider's commands write to the folder in which Airflow was imported.
+    if not start.suits(request["env"]) or request["args"][:1] == ["kubernetes"]:
         sys.exit()
     os.chdir(request["cwd"])
     os.umask(request["umask"])

@@ -47,6 +47,11 @@ def preload() -> None:
     gc.disable()  # collections during import only cost time
     for module in SHARED_MODULES:
         importlib.import_module(module)
+    from airflow.cli.cli_parser import get_parser
+    from sqlalchemy.orm import configure_mappers
+
+    configure_mappers()
+    get_parser()
     gc.freeze()  # a collection in a child would copy every shared page
     gc.enable()
 
@@ -84,13 +89,14 @@ def execute(args: list[str]) -> None:
 
 
 def _postpone_garbage_collection() -> None:
-    """The API server starts by building objects that it keeps. Searching them only costs time."""
+    """The API server starts by building objects that it keeps. One search of each is enough."""
+    usual = gc.get_threshold()
 
     def resume() -> None:
         gc.freeze()
-        gc.enable()
+        gc.set_threshold(*usual)
 
-    gc.disable()
+    gc.set_threshold(usual[0], 10**9)  # the youngest generation only
     # A fixed time, since Airflow gives no signal when it has built the last of its APIs.
     timer = threading.Timer(10, resume)
     timer.daemon = True

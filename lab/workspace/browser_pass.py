@@ -9,6 +9,8 @@ import time
 from dataclasses import dataclass
 
 LIFETIME = 24 * 3600  # seconds, as for Airflow's own login
+# How JupyterLab's server is given its login token, and the secret that signs a pass.
+TOKEN_VARIABLE, SECRET_VARIABLE = "JUPYTER_TOKEN", "LAB_PASS_SECRET"
 
 
 @dataclass(frozen=True, repr=False)
