@@ -57,7 +57,7 @@ lint: dev ## Check style, types and layers
 notebooks: install ## Run the lessons and save their outputs
 	$(BIN)/lab refresh
 
-bench: install ## Time the lab against stock Airflow
+bench: dev ## Measure the lab against stock Airflow
 	$(BIN)/python -m benchmarks.against_stock
 
 lock: install ## Update requirements/ after a change to the groups in pyproject.toml

@@ -1,49 +1,53 @@
-"""What a run costs on the code paths that Airflow takes on macOS, simulated on Linux.
+"""What Airflow costs on the code paths that it takes on macOS, simulated on Linux."""
 
-PYTHONPATH=tests/macos_paths/shim python -m benchmarks.macos_paths
-"""
-
-import tempfile
+import json
+import os
+import subprocess
+import sys
+import time
 from pathlib import Path
 
-import psutil
+from benchmarks.figures import Figures
+from benchmarks.measures import cpu_seconds, megabytes
+from benchmarks.sides import Lab, fresh
 
-import lab
-from benchmarks import measures
-from lab import course, runtime
-from lab.course.layout import workspace_at
-from lab.workspace import processes
-
-WIDE = """
-import time
-from airflow.sdk import DAG, task
-with DAG("wide"):
-    task(lambda n: time.sleep(n), task_id="t").expand(n=[5] * 8)
-"""
+SHIM = Path(__file__).parents[1] / "tests" / "macos_paths" / "shim"
+DAG = "xcom_tutorial"
+AFTERMATH = 2  # seconds. A task's process still works after it has reported its result.
 
 
-def main(root: Path) -> None:
-    def find() -> list[psutil.Process]:
-        return processes.marked(str(root))
+def measure(figures: Figures, rest: float) -> None:
+    # The shim must be there when Python starts, so the lab is driven by another process.
+    command = [sys.executable, "-m", __name__, str(rest)]
+    shimmed = os.environ | {"PYTHONPATH": str(SHIM.resolve(strict=True))}
+    costs = {
+        "macOS's paths": json.loads(subprocess.check_output(command, env=shimmed)),
+        "Linux's paths": _costs(rest),
+    }
+    rows = [
+        (f"CPU for the first run of `{DAG}`", "s"),
+        (f"CPU for a later run of `{DAG}`", "s"),
+        (f"Idle memory {rest:g} s after those runs", "MB"),
+    ]
+    for number, (row, unit) in enumerate(rows):
+        for paths, values in costs.items():
+            figures.add(f"{row}, {paths}", unit, values[number])
 
-    def report(step: str, cpu_before: float) -> None:
-        cpu = measures.cpu_seconds(find()) - cpu_before
-        print(f"{step}: {cpu:.1f} s of CPU, then {measures.megabytes(find()):.0f} MB", flush=True)
 
-    course.lay_out(root)
-    (root / "dags" / "wide.py").write_text(WIDE)
-    try:
-        af = lab.start(root)
-        dags = [af.dag(name) for name in ("xcom_tutorial", "xcom_tutorial", "wide")]
-        report("Start", 0)
-        for dag in dags:
-            before = measures.cpu_seconds(find())
-            af.trigger(dag.dag_id).wait(timeout=600)
-            report(dag.dag_id, before)
-    finally:
-        runtime.down(workspace_at(root))
+def _costs(rest: float) -> list[float]:
+    with fresh(Lab) as side:
+        side.start()
+        side.af.dag(DAG)  # waits until it is parsed
+        time.sleep(AFTERMATH)
+        costs = []
+        for _ in ("first", "later"):
+            before = cpu_seconds(side.processes())
+            side.run(DAG)
+            time.sleep(AFTERMATH)
+            costs.append(cpu_seconds(side.processes()) - before)
+        time.sleep(max(rest - AFTERMATH, 0))
+        return [*costs, megabytes(side.processes())]
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder).resolve())
+    print(json.dumps(_costs(float(sys.argv[1]))))

@@ -24,9 +24,14 @@ def megabytes(found: list[psutil.Process]) -> float:
 
 
 def cpu_seconds(found: list[psutil.Process]) -> float:
-    """Counting children that came and went, such as DAG parsers."""
+    """Counting children that came and went, such as DAG parsers and workers.
+
+    A child's time passes to its parent once that has waited for it. Until then it is a zombie's.
+    """
+    parents = {process.pid for process in found}
+    children = [p for p in psutil.process_iter(["ppid"]) if p.info["ppid"] in parents]
     total = 0.0
-    for process in found:
+    for process in {*found, *children}:
         with contextlib.suppress(psutil.Error):
             total += sum(process.cpu_times()[:4])
     return total

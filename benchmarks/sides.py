@@ -3,23 +3,28 @@
 import contextlib
 import json
 import os
-import signal
 import subprocess
 import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import psutil
 
 import lab
+from benchmarks.measures import seconds
 from lab import course, runtime, wait
 from lab.course.layout import workspace_at
+from lab.display.status import no_notices
+from lab.errors import ServerError
 from lab.rest.api import Api
 from lab.runtime import embedded, settings
 from lab.workspace import LOOPBACK, processes
 from lab.workspace.files import write_atomic
 
 DAGS = Path(__file__).with_name("bench_dags.py").read_text(encoding="utf-8")
+PROGRAMS = Path(sys.executable).parent
+FIRST_DAY, LAST_DAY, DAYS = "2022-09-01", "2022-09-30", 30
 
 
 def until(what: str, look: Callable[[], object], timeout: float = 600) -> None:
@@ -32,6 +37,8 @@ def until(what: str, look: Callable[[], object], timeout: float = 600) -> None:
 
 class Lab:
     """Driven through the helpers, so their overhead counts."""
+
+    name = "lab"
 
     def __init__(self, root: Path) -> None:
         course.lay_out(root)
@@ -53,19 +60,33 @@ class Lab:
     def stop(self) -> None:
         runtime.down(self.workspace)
 
-    def run(self) -> None:
-        _require(self.af.trigger("bench_chain").wait().state == "success")
+    def is_healthy(self) -> bool:
+        """The database, the scheduler, the triggerer and the DAG processor."""
+        return json.dumps(self.api.get("/monitor/health")).count('"healthy"') >= 4
+
+    def run(self, dag_id: str = "bench_chain") -> None:
+        state = self.af.trigger(dag_id).wait(timeout=600).state
+        require(state == "success", f"A run of {dag_id} ended as {state}")
+
+    def list_dags(self) -> None:
+        _require_listed(str(self.af.cli("dags list")))
+
+    def list_dags_by_program(self) -> None:
+        command = [str(PROGRAMS / "lab"), "airflow", "dags", "list"]
+        _require_listed(subprocess.check_output(command, cwd=self.workspace.root, text=True))
 
     def edit(self, version: int) -> None:
         self.write(version)  # the next trigger sees to it that Airflow has read this
 
-    def backfill(self, first: str, last: str, days: int) -> None:
-        fill = self.af.backfill("bench_daily", first, last).wait()
-        _require(fill.state == "success" and len(fill.runs) == days)
+    def backfill(self) -> None:
+        fill = self.af.backfill("bench_daily", FIRST_DAY, LAST_DAY).wait()
+        require(fill.state == "success" and len(fill.runs) == DAYS, "The backfill failed")
 
 
 class Stock(Lab):
     """Only the host, the port, the login and the examples differ from a new installation."""
+
+    name = "stock"
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
@@ -85,57 +106,55 @@ class Stock(Lab):
         env = {k: v for k, v in os.environ.items() if not k.startswith("AIRFLOW")}
         env |= {settings.variable(name): value for name, value in changed.items()}
         env |= {"AIRFLOW_HOME": str(home), processes.MARK: str(self.workspace.root)}
-        env |= {"SPT_NOENV": "1", "PATH": f"{Path(sys.executable).parent}:{env['PATH']}"}
+        env |= {"SPT_NOENV": "1", "PATH": f"{PROGRAMS}:{env['PATH']}"}
         # Stock must not pay for an import that only JupyterLab's presence brings.
         hiding = embedded.SERVER / "config" / "rfc3987_syntax.py"
         write_atomic(home / "hidden" / hiding.name, hiding.read_bytes())
         env["PYTHONPATH"] = str(home / "hidden")
+        self._env = env
         with (home / "standalone.log").open("ab") as log:
-            self._standalone = subprocess.Popen(
+            subprocess.Popen(
                 [sys.executable, "-m", "airflow", "standalone"],
                 env=env,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                # A background job inherits "ignore Ctrl-C", which is how standalone is stopped.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
         def ready() -> bool:
             with contextlib.suppress(lab.LabError):
-                health = json.dumps(self.api.get("/monitor/health"))
-                return health.count('"healthy"') >= 4 and bool(self.api.get("/dags/bench_chain"))
+                return self.is_healthy() and bool(self.api.get("/dags/bench_chain"))
             return False
 
         until("stock Airflow", ready)
 
     def stop(self) -> None:
-        self._standalone.send_signal(signal.SIGINT)
-        with contextlib.suppress(lab.Stuck):
-            until("end", lambda: not self.processes(), timeout=60)
         processes.end_all(str(self.workspace.root))
-        self._standalone.wait()
 
-    def run(self) -> None:
-        self.api.patch("/dags/bench_chain", {"is_paused": False})
-        run_id = self.api.post("/dags/bench_chain/dagRuns", {"logical_date": None})["dag_run_id"]
-        self._wait_for("bench_chain", 1, run_id_pattern=run_id)
+    def run(self, dag_id: str = "bench_chain") -> None:
+        self.api.patch(f"/dags/{dag_id}", {"is_paused": False})
+        run_id = self.api.post(f"/dags/{dag_id}/dagRuns", {"logical_date": None})["dag_run_id"]
+        self._wait_for(dag_id, 1, run_id_pattern=run_id)
+
+    def list_dags(self) -> None:
+        command = [sys.executable, "-m", "airflow", "dags", "list"]
+        _require_listed(subprocess.check_output(command, env=self._env, text=True))
 
     def edit(self, version: int) -> None:
         self.write(version)
         # The graph, not the source: stock shows new source at once, and holds the DAG back.
         until("edit", lambda: f"version_{version}" in str(self.api.get("/dags/bench_chain/tasks")))
 
-    def backfill(self, first: str, last: str, days: int) -> None:
+    def backfill(self) -> None:
         # Created while paused: on stock SQLite, a live scheduler often dies of it otherwise.
         body = {
             "dag_id": "bench_daily",
-            "from_date": f"{first}T00:00Z",
-            "to_date": f"{last}T00:00Z",
+            "from_date": f"{FIRST_DAY}T00:00Z",
+            "to_date": f"{LAST_DAY}T00:00Z",
         }
         self.api.post("/backfills", body)
         self.api.patch("/dags/bench_daily", {"is_paused": False})
-        self._wait_for("bench_daily", days, run_type="backfill")
+        self._wait_for("bench_daily", DAYS, run_type="backfill")
 
     def _wait_for(self, dag_id: str, runs: int, **query: str) -> None:
         def done() -> bool:
@@ -145,6 +164,32 @@ class Stock(Lab):
         until(f"finished runs of {dag_id}", done, timeout=120)
 
 
-def _require(condition: bool) -> None:
+@contextlib.contextmanager
+def fresh(kind: type[Lab]) -> Iterator[Lab]:
+    """A side in a new workspace, not yet started."""
+    with tempfile.TemporaryDirectory() as root, no_notices():
+        side = kind(Path(root))
+        try:
+            yield side
+        finally:
+            side.stop()
+
+
+def timed_backfill(side: Lab) -> float:
+    """Stock on SQLite often refuses a backfill over a lock. Only the accepted one is timed."""
+    for _ in range(4 if isinstance(side, Stock) else 0):
+        try:
+            return seconds(side.backfill)
+        except ServerError as error:
+            print(f"stock  refused a backfill: {error.what}", flush=True)
+    return seconds(side.backfill)
+
+
+def require(condition: bool, otherwise: str) -> None:
     if not condition:
-        raise SystemExit("A benchmark's run did not succeed, so its time means nothing.")
+        raise RuntimeError(f"{otherwise}, so the figure means nothing.")
+
+
+def _require_listed(output: str) -> None:
+    # A narrow table breaks the DAGs' ids over several lines.
+    require("bench_" in output, f"The command printed {output!r}")
