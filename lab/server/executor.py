@@ -50,8 +50,8 @@ class LocalExecutor(workers.LocalExecutor):
             seconds, self._pause = self._pause, min(2 * self._pause, MAX_PAUSE)
         deadline = time.monotonic() + seconds
         self._seen = before
-        while self._seen == before and self.result_queue.empty() and time.monotonic() < deadline:
-            if self._clean_up.is_asked():
+        while self._seen == before and time.monotonic() < deadline:
+            if self._clean_up.is_asked() or (self.unreported and not self.result_queue.empty()):
                 break
             time.sleep(POLL_INTERVAL)
             self._seen = self._version()

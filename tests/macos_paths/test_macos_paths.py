@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import lab
-from lab import course, runtime
+from lab import course, runtime, wait
 from lab.course import doctor
 
 pytestmark = pytest.mark.macos_paths
@@ -35,7 +35,7 @@ def pid_of(af, component):
     return report["pids"][component]
 
 
-def test_the_shim_is_in_effect_and_one_task_starts_one_worker(af, add):
+def test_the_shim_is_in_effect_and_one_task_starts_no_worker(af, add):
     scheduler = psutil.Process(pid_of(af, "scheduler"))
     assert "lab.server.component" in scheduler.cmdline()
     children = set(scheduler.children())
@@ -44,9 +44,19 @@ def test_the_shim_is_in_effect_and_one_task_starts_one_worker(af, add):
     program, worker = task.xcom()
     assert "_child_exec_main" in program
     assert any("resource_tracker" in " ".join(child.cmdline()) for child in children)  # spawn's
-    assert set(scheduler.children()) - children <= {psutil.Process(worker)}
+    assert psutil.Process(worker) in children
+    assert set(scheduler.children()) <= children
     assert "said by the task" in task.log()
     assert "said by the task" not in runtime.runtime_of(af.workspace).logs("scheduler", 10_000)
+
+
+def test_each_command_gets_a_process_that_was_started_ahead(af):
+    server = psutil.Process(pid_of(af, "commands"))
+    for _ in range(2):
+        (spare,) = wait.until(lambda: server.children() or None, timeout=60, give_up=AssertionError)
+        assert "default_pool" in af.cli("pools list")
+        assert not spare.is_running()
+    assert af.cli("dgas").exit_code == 2
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

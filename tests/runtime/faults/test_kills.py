@@ -85,3 +85,13 @@ def test_down_leaves_nothing_even_without_a_launcher_and_up_resumes_the_run(abus
     with pytest.raises(lab.NotRunning):
         run.wait()
     finish(lab.start(abused.root), run)
+
+
+def test_commands_work_while_and_after_their_server_is_dead(abused, pids):
+    af = lab.start(abused.root)
+    os.kill(killed := pids(abused)["commands"], signal.SIGKILL)
+    assert "chain" in af.cli("dags list")
+    wait.until(
+        lambda: pids(abused)["commands"] != killed or None, timeout=60, give_up=AssertionError
+    )
+    assert "chain" in af.cli("dags list")
