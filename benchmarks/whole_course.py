@@ -8,6 +8,8 @@ from pathlib import Path
 import lab
 from benchmarks.sides import Lab, until
 from lab.course.layout import notebooks_of
+from lab.exercises import catalog
+from lab.workspace import Workspace
 
 DEFINES_DAG = re.compile(r"^\s*@dag\b|\bDAG\(", re.M)
 OLD_SAMPLE = "blog_daily_sales.py"  # a lesson copies it, and ports it to Airflow 3
@@ -15,7 +17,7 @@ OLD_SAMPLE = "blog_daily_sales.py"  # a lesson copies it, and ports it to Airflo
 
 def load(side: Lab) -> int:
     """Returns the number of DAGs, once Airflow has read every file. They stay paused."""
-    dags, files = side.workspace.dags, _files(notebooks_of(side.workspace))
+    dags, files = side.workspace.dags, _files(side.workspace)
     # Not in mine/, where stock would not find the modules that they import. Those come first.
     for name in sorted(files, key=lambda name: bool(DEFINES_DAG.search(files[name]))):
         (dags / name).write_text(files[name], encoding="utf-8")
@@ -38,11 +40,12 @@ def load(side: Lab) -> int:
     return int(side.api.get("/dags", limit=1)["total_entries"])
 
 
-def _files(notebooks: Path) -> dict[str, str]:
-    """Each exercise's solution, and the last version of each `%%dag` cell."""
-    found = {f"{file.parent.name}.py": file for file in notebooks.glob("exercises/*/solution.py")}
-    found[OLD_SAMPLE] = notebooks / "samples" / OLD_SAMPLE
-    files = {name: file.read_text(encoding="utf-8") for name, file in found.items()}
+def _files(workspace: Workspace) -> dict[str, str]:
+    """The solution of each exercise that is a DAG, and the last version of each `%%dag` cell."""
+    notebooks = notebooks_of(workspace)
+    exercises = [spec for spec in catalog.load_all(workspace) if spec.dag_ids]
+    files = {f"{spec.name}.py": spec.code("solution").decode() for spec in exercises}
+    files[OLD_SAMPLE] = (notebooks / "samples" / OLD_SAMPLE).read_text(encoding="utf-8")
     for lesson in sorted(notebooks.glob("*.ipynb")):
         for cell in json.loads(lesson.read_bytes())["cells"]:
             magic, _, code = "".join(cell["source"]).partition("\n")
