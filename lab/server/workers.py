@@ -14,7 +14,8 @@ from airflow.sdk.api.client import Client
 
 from lab.server import resuming
 
-ALWAYS_READY = 2  # a finished task holds its worker for up to a second, while the next one starts
+LINGER_SECONDS = 1.3  # a finished task holds its worker for up to a heartbeat, which is a second
+ALWAYS_READY = 2  # one for such a task, and one for the next
 IDLE_SECONDS = 40
 MAX_QUEUE_SECONDS = 20  # longer than a new worker needs to import Airflow
 EXIT_TIMEOUT = 2
@@ -22,7 +23,8 @@ EXIT_TIMEOUT = 2
 
 class LocalExecutor(resuming.LocalExecutor):
     def start(self) -> None:
-        if self.is_mp_using_fork:
+        self._forks = self.is_mp_using_fork
+        if self._forks:
             # A process's first client spends 50 ms on certificates. A fork inherits that work.
             Client(base_url="http://127.0.0.1", token="").close()
         # With this set, Airflow starts workers at once, whether it forks or spawns them.
@@ -35,7 +37,7 @@ class LocalExecutor(resuming.LocalExecutor):
         self._all_needed = self._none_waiting = time.monotonic()
 
     def trigger_tasks(self, open_slots: int) -> None:
-        with self._at_most(self._needed()):
+        with self._at_most(self._wanted()):
             super().trigger_tasks(open_slots)
 
     def sync(self) -> None:
@@ -44,7 +46,7 @@ class LocalExecutor(resuming.LocalExecutor):
         before = None
         while before != set(self.workers):  # each call starts one worker at most
             before = set(self.workers)
-            with self._at_most(self._needed()):
+            with self._at_most(self._wanted()):
                 super().sync()
         if len(self.workers) <= self._needed():
             self._all_needed = time.monotonic()
@@ -52,10 +54,16 @@ class LocalExecutor(resuming.LocalExecutor):
             self._end_an_idle_worker()
 
     def _needed(self) -> int:
-        # A worker can hang on to a task that the scheduler has given up, and no longer counts.
-        if time.monotonic() - self._none_waiting > MAX_QUEUE_SECONDS:
-            return self.parallelism
         return max(ALWAYS_READY, self.unreported.total())
+
+    def _wanted(self) -> int:
+        """How many workers there should be, if a task is waiting for one."""
+        waited = time.monotonic() - self._none_waiting
+        if waited > MAX_QUEUE_SECONDS:  # a worker hangs on to a task that the scheduler gave up
+            return self.parallelism
+        # A spawned worker first imports Airflow, and by then those that linger are free again.
+        may_come_free = self._needed() <= 2 * len(self.workers) and waited < LINGER_SECONDS
+        return len(self.workers) if may_come_free and not self._forks else self._needed()
 
     @contextlib.contextmanager
     def _at_most(self, workers: int) -> Iterator[None]:
