@@ -52,11 +52,15 @@ class ThisPython(AsyncKernelManager):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options, kernel_spec_manager=OwnKernel())
 
+    async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
+        # Asked to end in the middle of a cell, ipykernel closes its sockets and prints a traceback.
+        interrupted = isinstance(sys.exception(), KeyboardInterrupt)
+        await super().shutdown_kernel(now=now or interrupted, restart=restart)
+
 
 def refresh(lesson: Path, workspace: Workspace) -> None:
     """Run a lesson in the workspace, and save its outputs. If it fails, the file stays as it is."""
     notebook, before = lessons.read(lesson), lesson.read_bytes()
-    started: list[Notebook] = []
     client = NotebookClient(
         notebook,
         kernel_name=KERNEL["name"],
@@ -66,14 +70,17 @@ def refresh(lesson: Path, workspace: Workspace) -> None:
         record_timing=False,
         coalesce_streams=True,
         resources={"metadata": {"path": notebooks_of(workspace)}},
-        on_cell_start=lambda cell, cell_index: started.append(cell),
     )
-    try:
-        client.execute()
-    except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-        index = sum(cell.cell_type == "code" for cell in started) - 1
-        detail = _error_of(started[-1]) or str(error)
-        raise lessons.failure(lesson, index, "failed", detail, REPAIR) from None
+    # `client.execute()` would take over Ctrl-C and `kill`, after which the lab must stop Airflow.
+    with client.setup_kernel():
+        for position, cell in enumerate(notebook.cells):
+            try:
+                client.execute_cell(cell, position, client.code_cells_executed + 1)
+            except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+                index = sum(earlier.cell_type == "code" for earlier in notebook.cells[:position])
+                detail = _error_of(cell) or str(error)
+                raise lessons.failure(lesson, index, "failed", detail, REPAIR) from None
+        client.set_widgets_metadata()
     notebook.metadata.update(kernelspec=KERNEL, language_info={"name": "python"})
     for cell in lessons.code_cells(notebook):
         # Progress lines and notices have no plain text, and belong to one run only.

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
 
 import nbformat
@@ -106,6 +108,33 @@ def test_an_error_names_its_cell_and_the_lesson_stays_as_it_was(team, own_worksp
         run(file, own_workspace)
     assert "ZeroDivisionError" in failed.value.evidence
     assert "\x1b" not in str(failed.value)
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("signal", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize(
+    "call", ["refresh(file, workspace)", "run_papermill(file, workspace, Variation())"]
+)
+def test_an_interrupt_in_a_cell_reaches_the_command_with_no_traceback(team, call, signal):
+    cell = f"import os, signal, time\nos.kill(os.getppid(), signal.{signal})\ntime.sleep(100)"
+    file = write_lesson(team, cell)
+    before = file.read_bytes()
+    program = f"""if True:
+        from lab.course.layout import find_workspace
+        from lab.notebook.jupyterlab import treat_hangup_as_interrupt
+        from lab.teaching.execute import Variation, refresh, run_papermill
+        workspace = find_workspace()
+        file = workspace.root / "notebooks/ours.ipynb"
+        treat_hangup_as_interrupt()
+        try:
+            {call}
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    options = {"capture_output": True, "text": True, "timeout": 90}
+    done = subprocess.run([sys.executable, "-c", program], cwd=team.root, **options)
+    assert done.stdout == "interrupted\n", done.stderr
+    assert "Traceback" not in done.stderr
     assert file.read_bytes() == before
 
 
