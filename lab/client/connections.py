@@ -53,11 +53,11 @@ def from_uri(api: Api, inbox: Inbox, conn_id: str, uri: str) -> Connection:
     webhook = password if "://" in password else fields["host"] or ""
     hosts = {_host(address) for address in (webhook, base_url) if address}
     if not hosts or any(not host or SLACK_HOST.fullmatch(host) for host in hosts):
-        extra = extra | {"base_url": _api_url(inbox)}
+        extra = extra | {"base_url": api_url(inbox)}
         _save(api, conn_id, {"conn_type": kind, "extra": extra} | _inbox_fields(inbox, "alerts"))
         return _slack(api, conn_id, kind, "the lab's inbox, not to the real Slack")
     fields["host"] = fields["host"] if webhook else base_url
-    _save(api, conn_id, fields | {"extra": extra | {"base_url": base_url or _api_url(inbox)}})
+    _save(api, conn_id, fields | {"extra": extra | {"base_url": base_url or api_url(inbox)}})
     return _slack(api, conn_id, kind, "the address that you gave")
 
 
@@ -92,12 +92,17 @@ def keep_current(api: Api, inbox: Inbox) -> None:
             changes = _inbox_fields(inbox, ours["channel"])
         extra = json.loads(found["extra"] or "{}")
         base_url = extra.get("base_url") or ""
-        if base_url != _api_url(inbox) and (not base_url or INBOX_API.fullmatch(base_url)):
-            changes["extra"] = json.dumps(extra | {"base_url": _api_url(inbox)})
+        if base_url != api_url(inbox) and (not base_url or INBOX_API.fullmatch(base_url)):
+            changes["extra"] = json.dumps(extra | {"base_url": api_url(inbox)})
         if changes:
             # An update leaves other fields alone, and keeps what Airflow listed as "***".
             entity = {key: found[key] for key in ("connection_id", "conn_type")} | changes
             api.patch("/connections", {"actions": [{"action": "update", "entities": [entity]}]})
+
+
+def api_url(inbox: Inbox) -> str:
+    """The `base_url` that leads Slack's API hook to the inbox."""
+    return f"{inbox.url_for_airflow}/api/"
 
 
 def _inbox_fields(inbox: Inbox, channel: str) -> Json:
@@ -105,10 +110,6 @@ def _inbox_fields(inbox: Inbox, channel: str) -> Json:
         "password": str(inbox.connection_url(channel)),
         "description": f"Posts to #{channel} in the lab's inbox at {inbox.url_for_airflow}",
     }
-
-
-def _api_url(inbox: Inbox) -> str:
-    return f"{inbox.url_for_airflow}/api/"
 
 
 def _host(address: str | None) -> str:
@@ -120,7 +121,7 @@ def _host(address: str | None) -> str:
 
 
 def _save_webhook(api: Api, inbox: Inbox, conn_id: str, fields: Json) -> None:
-    extra = {"base_url": _api_url(inbox)}
+    extra = {"base_url": api_url(inbox)}
     _save(api, conn_id, {"conn_type": "slackwebhook", "extra": extra} | fields)
 
 

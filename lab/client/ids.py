@@ -1,4 +1,4 @@
-"""Ids that Airflow accepts, but then cannot put in an address or make a log folder for."""
+"""Refuses ids and names that Airflow cannot store, put in an address or make a log folder for."""
 
 import re
 
@@ -35,3 +35,14 @@ def check_run_id(run_id: object) -> None:
             next_step='Give text of English letters, digits and _ - . : +, such as "retry_2".',
         )
     check("run", run_id)
+
+
+def check_name(what: str, name: object, max_length: int) -> None:
+    """`what` completes "It cannot be ...", as "a pool's name" does."""
+    if not (isinstance(name, str) and name.strip() and name.isprintable()) or (
+        len(name) > max_length
+    ):
+        raise BadInput(
+            f"{name!r:.80} cannot be {what}.",
+            next_step=f"Give one line of text, with 1 to {max_length} characters.",
+        )

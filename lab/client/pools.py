@@ -3,13 +3,14 @@
 import shlex
 from dataclasses import dataclass
 
+from lab.client import ids
 from lab.display import View
 from lab.display.text import count
 from lab.errors import BadInput
 from lab.rest.api import Api
+from lab.runtime.project_settings.records import MAX_SLOTS
 
 UNLIMITED = -1
-MAX_SLOTS = 2**31 - 1  # what Airflow's column holds
 MAX_NAME_LENGTH = 256
 
 
@@ -32,13 +33,7 @@ class Pool(View):
 
 
 def save(api: Api, name: str, slots: int) -> Pool:
-    if not (isinstance(name, str) and name.strip() and name.isprintable()) or (
-        len(name) > MAX_NAME_LENGTH
-    ):
-        raise BadInput(
-            f"{name!r:.80} cannot be a pool's name.",
-            next_step=f"Give one line of text, with 1 to {MAX_NAME_LENGTH} characters.",
-        )
+    ids.check_name("a pool's name", name, MAX_NAME_LENGTH)
     if type(slots) is not int or not UNLIMITED <= slots <= MAX_SLOTS:
         raise BadInput(
             f"A pool cannot have {slots!r:.80} slots.",

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from lab.client.connections import api_url
 from lab.client.inbox import Inbox
 from lab.display.text import columns
 from lab.errors import BadInput, not_found
@@ -88,12 +89,13 @@ def apply(api: Api, inbox: Inbox) -> None:
                 _action("create", [wanted[n] for n in changed], action_on_existence="overwrite"),
                 _action("create", [*wanted.values()], action_on_existence="skip"),
             ]
+            # Airflow lists errors in a reply's body only for actions that are set to "fail".
             for action in actions:
                 if action["entities"]:
                     api.patch(where, {"actions": [action]})
             if digests:
                 now[where] = digests
-        if now != before:  # which has Airflow read every DAG file again
+        if now != before:  # a new record makes Airflow read every DAG file again
             record = {"applied": now, "from_dot_env": settings.from_dot_env}
             write_record(workspace.applied_settings, FORMAT, record)
 
@@ -133,7 +135,7 @@ def _connection(conn_id: str, found: Connection, inbox: Inbox) -> Json:
             "description": fields["description"],
             "host": webhook if fields["conn_type"].startswith("http") else None,
             "password": webhook,
-            "extra": {"base_url": f"{inbox.url_for_airflow}/api/"},
+            "extra": {"base_url": api_url(inbox)},
         }
     extra = json.dumps(fields["extra"]) if fields["extra"] else None
     return fields | {"connection_id": conn_id, "extra": extra}

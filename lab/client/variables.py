@@ -6,6 +6,7 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
+from lab.client import ids
 from lab.display import View
 from lab.display.text import clip
 from lab.errors import BadInput
@@ -45,13 +46,7 @@ class Variable(View):
 
 
 def save(api: Api, key: str, value: object) -> Variable:
-    if not (isinstance(key, str) and key.strip() and key.isprintable()) or (
-        len(key) > MAX_KEY_LENGTH
-    ):
-        raise BadInput(
-            f"{key!r:.80} cannot be a Variable's key.",
-            next_step=f"Give one line of text, with 1 to {MAX_KEY_LENGTH} characters.",
-        )
+    ids.check_name("a Variable's key", key, MAX_KEY_LENGTH)
     try:
         text = value if isinstance(value, str) else _dumps(value)
         size = len(text.encode())

@@ -3,7 +3,6 @@
 The folder lies beside notebooks/, so that a lesson's relative links work from both.
 """
 
-import hashlib
 import itertools
 import os
 from collections.abc import Iterator
@@ -198,11 +197,11 @@ def _copy_file(source: Path, copy: Path, name: str, record: Record) -> None:
         _link(copy, source)
         return
     content = source.read_bytes()
-    found = _hash(copy.read_bytes()) if copy.is_file() else None
-    if found in (None, record.files.get(name), _hash(content)):
-        if found != _hash(content):
+    found = install.hash_of(copy.read_bytes()) if copy.is_file() else None
+    if found in (None, record.files.get(name), install.hash_of(content)):
+        if found != install.hash_of(content):
             write_atomic(copy, content, source.stat().st_mode & 0o777 | 0o200)
-        record.files[name] = _hash(content)
+        record.files[name] = install.hash_of(content)
 
 
 def _link(link: Path, target: Path) -> None:
@@ -230,7 +229,3 @@ def _load_record(folder: Path) -> Record:
         lambda stored: Record(dict(stored["files"]), list(stored["carried"])),
         if_damaged="Delete that file and try again. Nothing that you typed will be replaced.",
     )
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

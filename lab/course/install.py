@@ -89,7 +89,7 @@ def lay_out(folder: Path, restore: Iterable[Path] = ()) -> str:
 def update_gitignore(workspace: Workspace) -> None:
     """Let git see dags/mine/, if the .gitignore is still the one that version 0.1.0 wrote."""
     file = workspace.root / ".gitignore"
-    if file.is_file() and _hash(FIRST_GITIGNORE) in _hashes(file):
+    if file.is_file() and hash_of(FIRST_GITIGNORE) in _hashes(file):
         write_atomic(file, GITIGNORE)
 
 
@@ -110,7 +110,7 @@ def _update(
         if not found and name in record and name not in REQUIRED | restore:
             deleted.append(name)
             continue
-        if _hash(content) not in found:
+        if hash_of(content) not in found:
             if found and record.get(name) not in found:
                 only_run = earlier_work.was_only_run(target.name, notebook_files.read(target))
                 if name not in restore and not only_run:
@@ -119,7 +119,7 @@ def _update(
                 notes.append(_back_up(workspace, target))
             write_atomic(target, content)
             written += 1
-        record[name] = _hash(content)
+        record[name] = hash_of(content)
     for heading, names in (("Left as you changed them:", changed), ("Left deleted:", deleted)):
         notes += _listing(heading, names)
     if changed or deleted:
@@ -218,8 +218,8 @@ def _hashes(file: Path) -> set[str]:
     if not file.exists():
         return set()
     content = file.read_bytes()
-    return {_hash(content), _hash(content.replace(b"\r\n", b"\n"))}
+    return {hash_of(content), hash_of(content.replace(b"\r\n", b"\n"))}
 
 
-def _hash(content: bytes) -> str:
+def hash_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

@@ -13,8 +13,7 @@ from urllib.parse import urlsplit
 from airflow.configuration import conf
 
 from lab.server import private
-
-LOOPBACK = "127.0.0.1"
+from lab.workspace import LOOPBACK
 
 
 def listen(selector: selectors.BaseSelector) -> None:

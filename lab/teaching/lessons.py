@@ -39,7 +39,11 @@ def select(workspace: Workspace, names: Sequence[str] = ()) -> Selection:
     if not names:
         return Selection(
             [file for file in lessons.values() if _is_own_lesson(workspace, file)],
-            [at for at in exercises.values() if is_checkout(workspace) or not is_shipped(at.name)],
+            [
+                at
+                for at in exercises.values()
+                if is_own_checkout(workspace) or not is_shipped(at.name)
+            ],
         )
     for path in map(Path, names):
         if path.parent.name and path.parent.resolve() not in (notebooks, notebooks / "exercises"):
@@ -56,7 +60,7 @@ def select(workspace: Workspace, names: Sequence[str] = ()) -> Selection:
     return chosen
 
 
-def is_checkout(workspace: Workspace) -> bool:
+def is_own_checkout(workspace: Workspace) -> bool:
     """Whether it is the very checkout that this lab and its course come from."""
     return workspace.root == course.home().resolve()
 
@@ -109,7 +113,7 @@ def _exercise_files(notebooks: Path) -> list[Path]:
 
 def _is_own_lesson(workspace: Workspace, file: Path) -> bool:
     """A lesson of the course counts only in the checkout: rewritten, it would get no upgrade."""
-    if is_checkout(workspace):
+    if is_own_checkout(workspace):
         return True
     of_course = (course.home() / "notebooks" / file.name).exists()
     return not of_course and file.is_file() and bool(USES_LAB.search(file.read_bytes()))

@@ -16,7 +16,7 @@ from lab import course, runtime
 from lab.course import copies, session
 from lab.course.layout import STATE_VARIABLE, find_workspace
 from lab.errors import BadInput
-from lab.teaching.lessons import is_checkout
+from lab.teaching.lessons import is_own_checkout
 from lab.workspace import Workspace
 from lab.workspace.files import disk_errors
 
@@ -40,7 +40,7 @@ def running_copy(
         else:
             temporary = tempfile.TemporaryDirectory(prefix="lab-", ignore_cleanup_errors=True)
             root = Path(stack.enter_context(temporary)).resolve() / source.root.name
-        if is_checkout(source):
+        if is_own_checkout(source):
             course.lay_out(root)
         else:
             copy_files(source, root)
@@ -93,13 +93,13 @@ def _keepable(source: Workspace, folder: Path) -> Path:
     mark = root / ".lab-scratch"
     is_free = not root.exists() or mark.exists() or (root.is_dir() and not any(root.iterdir()))
     # The checkout's copy is made by `lab init`, which overwrites nothing of a user's.
-    if root.is_relative_to(source.root) or not (is_free or is_checkout(source)):
+    if root.is_relative_to(source.root) or not (is_free or is_own_checkout(source)):
         raise BadInput(
             f"The copy cannot be kept in {folder}.",
             evidence="It lies inside this workspace, or holds files of its own.",
             next_step="Name a new folder outside the workspace.",
         )
-    if not is_checkout(source):
+    if not is_own_checkout(source):
         with disk_errors(root):
             root.mkdir(parents=True, exist_ok=True)
             mark.touch()

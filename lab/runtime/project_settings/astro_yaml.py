@@ -12,6 +12,7 @@ import yaml
 
 from lab.errors import BadInput
 from lab.runtime.project_settings.records import (
+    MAX_SLOTS,
     Connection,
     Pool,
     ProjectSettings,
@@ -24,7 +25,6 @@ NAME = "airflow_settings.yaml"
 DESCRIPTION = f"From the project's {NAME}"
 ID_KEYS = {"variables": "variable_name", "pools": "pool_name", "connections": "conn_id"}
 CONNECTION_KEYS = ("host", "schema", "login", "password", "port", "extra")
-MAX_SLOTS = 2**31 - 1
 
 
 def read(file: Path, found: ProjectSettings) -> None:

@@ -11,6 +11,7 @@ from lab.rest import connection_uri
 from lab.rest.api import Json
 
 MAX_FILE_BYTES = 1_000_000
+MAX_SLOTS = 2**31 - 1  # of a pool: what Airflow's column holds
 SLACK_WEBHOOK = re.compile(r"https?://hooks\.slack(?:-gov)?\.com(?![\w.-])[\w/-]*", re.I)
 SLACK_HOST = re.compile(r"(.+\.)?slack(-gov)?\.com\.?")
 THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|::1")
