@@ -7,6 +7,7 @@ moment between the task being ready and its being queued.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import pairwise
 
 from pydantic import TypeAdapter
@@ -106,13 +107,7 @@ class History:
             if ended > ready:
                 yield "the run before (`depends_on_past`)"
                 ready = ended
-        held = [
-            (its_run, one, span)
-            for its_run in self.runs
-            for one in its_run.tasks
-            if one is not task
-            for span in self.slots(its_run, one)
-        ]
+        held = [(its_run, one, span) for its_run, one, span in self._held if one is not task]
         in_pool = [(*span, one.pool_slots) for _, one, span in held if one.pool == task.pool]
         if 0 <= self.pools.get(task.pool, -1) < peak(in_pool, (ready, queued)) + task.pool_slots:
             yield f"a slot in the pool `{task.pool}`"
@@ -133,15 +128,27 @@ class History:
         if not (slots := self.slots(run, task)):
             return False
         started = next((phase.start for phase in self.phases(run, task)), self.now)
-        running = [
-            (phase.start, phase.end, 1)
-            for its_run in self.runs
-            for one in its_run.tasks
-            if one is not task
-            for phase in self.phases(its_run, one)
+        running = [(*span, 1) for one, span in self._running if one is not task]
+        return 0 < self.workers <= peak(running, (slots[0][0], started))
+
+    @cached_property
+    def _held(self) -> list[tuple[RunHistory, TaskHistory, Span]]:
+        return [
+            (run, task, span)
+            for run in self.runs
+            for task in run.tasks
+            for span in self.slots(run, task)
+        ]
+
+    @cached_property
+    def _running(self) -> list[tuple[TaskHistory, Span]]:
+        return [
+            (task, (phase.start, phase.end))
+            for run in self.runs
+            for task in run.tasks
+            for phase in self.phases(run, task)
             if phase.state == "running"
         ]
-        return 0 < self.workers <= peak(running, (slots[0][0], started))
 
     def _previous(self, run: RunHistory, task: TaskHistory) -> TaskHistory | None:
         earlier = [
