@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from lab.diagnosis.explain import causes, sensors
+from lab.diagnosis.explain import causes, interruptions, sensors
 from lab.diagnosis.explain.causes import Raised
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
@@ -16,12 +16,6 @@ from lab.rest.child_runs import Child
 MAX_OTHER_CAUSES = 4
 CALLBACK_FAILED = "Failed to run task callback"
 RENDERING_FAILED = "Exception rendering Jinja template"
-LOST = {
-    "heartbeat timeout": "its process stopped sending heartbeats",
-    "state mismatch": "its process ended without giving a result",
-    "stuck in queued tries exceeded": "no worker took it from the queue",
-}
-SLEEP = "That happens when the computer sleeps or is overloaded, or Airflow is stopped."
 
 
 def failure(facts: Facts) -> Iterator[Diagnosis]:
@@ -34,22 +28,6 @@ def failure(facts: Facts) -> Iterator[Diagnosis]:
         yield replace(found, evidence=lines(found.evidence, *_others(facts, failed[1:])))
     elif facts.run.state == "failed":
         yield _cancelled(facts) or _nothing_to_map(facts) or _no_failed_task(facts)
-
-
-def interruptions(facts: Facts) -> Iterator[str]:
-    """Tries that began and never reported a result, though the task did not end failed."""
-    cleared = any("clear" in event.event for event in facts.events)
-    by_reason: dict[str, list[str]] = {}
-    for task in facts.ordered:
-        if task.state != "failed" and (task.try_number > 1 or task.state == "up_for_retry"):
-            events = facts.events_of(task)
-            last = {event.try_number or 0: event.event for event in events}
-            silent = any(last[n] == "running" for n in last if n < task.try_number) and not cleared
-            reasons = [LOST[event.event] for event in events if event.event in LOST]
-            for reason in reasons[:1] or ["the scheduler lost track of its process"] * silent:
-                by_reason.setdefault(reason, []).append(task.name)
-    for reason, names in by_reason.items():
-        yield f"Airflow ended an earlier try of {listed(names)}: {reason}. {SLEEP}"
 
 
 def exception_of(facts: Facts, task: Task) -> Raised | None:
@@ -253,49 +231,15 @@ def _raised(facts: Facts, task: Task) -> Diagnosis | None:
     return Diagnosis("task-failed", f"{task.name} failed.", evidence, fix)
 
 
-def _killed(facts: Facts, task: Task) -> Diagnosis | None:
-    if not (entry := facts.logged(task, "Process terminated by signal")):
-        return None
-    return Diagnosis(
-        "task-killed",
-        f"{task.name} failed: its process was killed.",
-        f"Signal: {entry.fields.get('signal_name', 'not logged')}",
-        "Check whether it ran out of memory, or what else ended it, and run it again.",
-    )
-
-
-def _lost_heartbeat(facts: Facts, task: Task) -> Diagnosis | None:
-    events = [event.event for event in facts.events_of(task) if event.try_number == task.try_number]
-    if "heartbeat timeout" not in events:
-        return None
-    what = f"{task.name} failed: {LOST['heartbeat timeout']}, so the scheduler ended it."
-    fix = f'`run["{task.name}"].clear()` reruns it. With `retries`, Airflow does that by itself.'
-    return Diagnosis("lost-heartbeat", what, SLEEP, fix, Topic.RETRIES)
-
-
-def _silent(facts: Facts, task: Task) -> Diagnosis:
-    log = facts.log(task)
-    errors = [redact(entry.event) for entry in log if entry.level in ("error", "critical")]
-    lost = {LOST[event.event] for event in facts.events_of(task) if event.event in LOST}
-    if exited := facts.logged(task, "Process exited abnormally"):
-        errors.append(f"Its process exited with code {exited.fields['exit_code']}.")
-    return Diagnosis(
-        "no-exception" if log else "no-log",
-        f"{task.name} failed, and {'its log holds no exception' if log else 'it has no log'}.",
-        lines(*errors[-1:], *(f"The scheduler reports that {words}." for words in sorted(lost))),
-        f'Look for its name in `lab logs scheduler`. `run["{task.name}"].clear()` reruns it.',
-    )
-
-
 # The first that applies speaks, and the last always does.
 OF_A_TASK: list[Callable[[Facts, Task], Diagnosis | None]] = [
     _marked,
     _forced,
-    _lost_heartbeat,
+    interruptions.lost_heartbeat,
     _child_failed,
     _run_exists,
     _ran_out_of_time,
     _raised,
-    _killed,
-    _silent,
+    interruptions.killed,
+    interruptions.silent,
 ]

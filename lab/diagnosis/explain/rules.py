@@ -11,6 +11,7 @@ from lab.diagnosis.explain import (
     callbacks,
     failures,
     green,
+    interruptions,
     parse_time,
     pulls,
     schedule,
@@ -51,7 +52,7 @@ ENDED: list[Rule] = [
 ]
 ENDED_NOTES: list[Note] = [
     skips.notes,
-    failures.interruptions,
+    interruptions.notes,
     pulls.notes,
     values.notes,
     swallowed.notes,
@@ -70,9 +71,9 @@ UNDER_WAY_NOTES: list[Note] = [
     under_way.waiting,
     under_way.behind,
     skips.notes,
-    failures.interruptions,
+    interruptions.notes,
 ]
-# After the reason why it is stuck.
+# For a stuck run, these follow the reason why it is stuck.
 STUCK: list[Rule] = [under_way.retrying, failures.failure, callbacks.of_deadline]
 STUCK_NOTES: list[Note] = [under_way.side_by_side, under_way.behind, skips.notes]
 OF_A_DAG: list[Rule] = [
@@ -140,7 +141,7 @@ def _apply(facts: Facts, rules: list[Rule], note_rules: list[Note]) -> Explanati
     shown: list[Diagnosis] = []
     height = 0
     for found in (one for group in by_rule for one in islice(group, MAX_DIAGNOSES_PER_RULE)):
-        height += len(str(found).splitlines()) + 1  # with its lesson
+        height += len(str(found).splitlines()) + 1  # one more for the line that names its lesson
         if height <= MAX_LINES or not shown:
             shown.append(found)
     groups = [list(dict.fromkeys(rule(facts))) for rule in note_rules]

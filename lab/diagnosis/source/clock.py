@@ -4,10 +4,11 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from lab.diagnosis.source.code import Code, Definition
+from lab.diagnosis.source.code import Code
 from lab.diagnosis.source.place import Place
 from lab.diagnosis.source.tasks import NOT_ITS_WORK, reach
 from lab.diagnosis.source.templates import NOT_RENDERED_CALLS
+from lab.diagnosis.source.tree import Definition
 
 CLOCK = re.compile(
     r"(.*\.)?(datetime|DateTime|date|pendulum|timezone|Timestamp)"

@@ -4,20 +4,15 @@ import ast
 import bisect
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, TypeVar
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
-Function = Definition | ast.Lambda
+from lab.diagnosis.source.tree import Definition, Tree
+
 Located = ast.expr | ast.stmt | ast.keyword | ast.arg
 Binding = ast.Name | ast.arg | Definition | ast.ClassDef
 Entries = dict[str, tuple[Located, ast.expr]]
-Node = TypeVar("Node", bound=ast.AST)
 
 MAX_ALIASES = 8  # also ends the search in `a = b; b = a`
-# Python evaluates these parts of a function where it is defined, not when it is called.
-EVALUATED_OUTSIDE = {"decorator_list", "defaults", "kw_defaults"}
 
 
 def parse(text: str) -> "Code | SyntaxError":
@@ -33,42 +28,13 @@ def parse(text: str) -> "Code | SyntaxError":
         return SyntaxError("the code is nested too deeply")
 
 
-class Code:
+class Code(Tree):
     def __init__(self, text: str, tree: ast.Module) -> None:
+        super().__init__(tree)
         self.text = text
-        self.tree = tree
-        self.parent: dict[ast.AST, ast.AST] = {}
-        self._scope: dict[ast.AST, Function | ast.Module] = {}
-        self._by_type: dict[type, list[Any]] = defaultdict(list)
         self._sources: dict[ast.Name, ast.AST | None] = {}
         self._full_names: dict[ast.AST, str] = {}
         self._entries: dict[ast.AST | None, Entries] = {}
-        pending: list[tuple[ast.AST, Function | ast.Module]] = [(tree, tree)]
-        for node, scope in pending:
-            self._by_type[type(node)].append(node)
-            self._scope[node] = scope
-            if type(node) in (ast.Name, ast.Constant):
-                continue
-            inner = node if isinstance(node, Function) else scope
-            for field in node._fields:
-                value = getattr(node, field)
-                for child in value if type(value) is list else (value,):
-                    if isinstance(child, ast.AST) and field != "ctx":
-                        self.parent[child] = node
-                        outside = field in EVALUATED_OUTSIDE
-                        pending.append((child, self._scope[inner] if outside else inner))
-
-    def all(self, kind: type[Node]) -> list[Node]:
-        return self._by_type[kind]
-
-    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
-        while node in self.parent:
-            node = self.parent[node]
-            yield node
-
-    def scope(self, node: ast.AST) -> Function | ast.Module:
-        """The innermost function around a node, or else the module."""
-        return self._scope[node]
 
     def runs_at_import(self, node: ast.AST) -> bool:
         return self.scope(node) in self._import_scopes and not self._is_under_main(node)

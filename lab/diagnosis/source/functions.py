@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from lab.diagnosis.source.code import Code, Function
+from lab.diagnosis.source.code import Code
+from lab.diagnosis.source.tree import Function
 
 CALLBACK = re.compile(r"on_\w+_callback|(pre|post)_execute")
 CALLED_BY_AIRFLOW = {"execute", "poke", "notify"}  # methods of operators, sensors and notifiers

@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from lab.diagnosis.source.code import Code, Definition
+from lab.diagnosis.source.code import Code
 from lab.diagnosis.source.place import Place
 from lab.diagnosis.source.tasks import makes_task
 from lab.diagnosis.source.templates import uses_of
+from lab.diagnosis.source.tree import Definition
 
 # A task gets the dates from its DAG all the same, and the others change nothing in a run.
 HARMLESS_TO_MISS = {"start_date", "end_date", "owner", "provide_context", "catchup"}

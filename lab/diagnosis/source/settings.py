@@ -5,9 +5,10 @@ import operator
 import re
 from datetime import timedelta
 
-from lab.diagnosis.source.code import Code, Definition
+from lab.diagnosis.source.code import Code
 from lab.diagnosis.source.dag import DagSource
 from lab.diagnosis.source.tasks import reach
+from lab.diagnosis.source.tree import Definition
 
 ARITHMETIC = {ast.Add: operator.add, ast.Mult: operator.mul}
 UNITS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from lab.diagnosis.source.code import Code, Definition
+from lab.diagnosis.source.code import Code
+from lab.diagnosis.source.tree import Definition
 
 # What these arguments hold is no part of the work that the task does.
 NOT_ITS_WORK = re.compile(r"dag|default_args|(start|end)_date|task_group|doc\w*|on_\w+_callback")

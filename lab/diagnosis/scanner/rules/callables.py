@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from lab.diagnosis.scanner.classes import find_class
 from lab.diagnosis.scanner.finding import Effect, Problem
 from lab.diagnosis.source import callbacks
-from lab.diagnosis.source.code import Code, Definition
+from lab.diagnosis.source.code import Code
 from lab.diagnosis.source.functions import is_task, positional_values
+from lab.diagnosis.source.tree import Definition
 from lab.diagnosis.topics import Topic
 
 # Only callbacks and some operators get these, so a task may have parameters of these names.
