@@ -41,7 +41,7 @@ def up(
     workers: WorkersOption = None,
 ) -> None:
     """Start Airflow and leave it running."""
-    with no_notices():  # here they are part of the answer
+    with no_notices():  # this command prints them as part of its output
         af = session.start(
             project=project, allow_connections=allow_connection or (), runtime=on, workers=workers
         )

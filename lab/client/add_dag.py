@@ -49,9 +49,9 @@ def add_path(api: Api, source: str | Path) -> Dag | Added:
             f"{source.name} is not a DAG file's name: that ends in `.py`, in small letters.",
             next_step="Rename the file. To add other files with a DAG, add their folder.",
         )
-    if any(map(source.is_relative_to, workspace.dag_folders)) and source.exists():  # in place
+    if any(map(source.is_relative_to, workspace.dag_folders)) and source.exists():  # no copy
         if source.is_file():
-            collect.content_of(source)  # for its checks
+            collect.content_of(source)  # for its checks of size and encoding
         files = [source] if source.is_file() else sorted(discovery.visible_files(source))
         files = [file for file in files if file.suffix == ".py"]
         return _result(api, files, register(api, files), needs_dag=True)

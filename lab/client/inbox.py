@@ -64,7 +64,7 @@ class Message(View):
 
     @cached_property
     def layout(self) -> Layout:
-        # Before the layout, since markup or a cut could split a secret.
+        # Secrets are hidden first, since markup or a cut could split one.
         sent = json.dumps(self.payload)
         layout = lay_out(json.loads(shown := self.hide_secrets(sent)))
         if shown == sent:
@@ -271,7 +271,7 @@ def _inbox_time(client: httpx.Client, since: datetime | HasBegun | None) -> floa
     asked = time.time()
     theirs: float = _request(client, "GET", "/clock").json()["now"]
     answered = time.time()
-    # The least that the inbox can be ahead, so that no later message is missed.
+    # Take the least that its clock can be ahead of ours, so that no later message is missed.
     ahead = 0 if asked <= theirs <= answered else theirs - answered
     return moment.timestamp() + ahead
 

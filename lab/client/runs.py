@@ -90,7 +90,7 @@ class Run(View):
 
         wait_for(self._api, f"the run of {self.dag_id}", unfinished, timeout, detail)
         ended = self.refresh()
-        # Now, so that a failed run's alerts have gone out, and its view outlives a reset.
+        # Explaining a failed run waits for its alerts, and lets its view outlive a reset.
         _ = ended.explanation
         return ended
 
@@ -158,7 +158,7 @@ class Run(View):
         """The logical date in words."""
         if self.logical_date is None:
             return "no logical date"
-        # Only the clock gives microseconds, and a plain view holds no clock times.
+        # A date with microseconds came from the clock, and would differ in every saved output.
         if self.logical_date.microsecond:
             return "dated when it was triggered"
         return dates.label(self.logical_date, self.zone)

@@ -184,7 +184,7 @@ def _is_free(place: Path) -> bool:
 
 def _replace(workspace: Workspace, place: Path, content: bytes | None) -> None:
     if (found := notebook_files.read(place)) and found.content != found.blank_copy():
-        backups.keep(workspace, place)  # for its outputs
+        backups.keep(workspace, place)  # it holds outputs that the learner may want
     if content is None:
         place.unlink()
     else:

@@ -86,7 +86,7 @@ def all_or_nothing(files: Iterable[Path], top: Path) -> Iterator[None]:
 
 def _remove_empty_folders(file: Path, top: Path) -> None:
     """Python would import an empty folder as a package."""
-    with contextlib.suppress(OSError):  # the first that is not empty
+    with contextlib.suppress(OSError):  # ends the loop at the first folder that is not empty
         for folder in file.relative_to(top).parents[:-1]:
             (top / folder).rmdir()
 

@@ -97,7 +97,7 @@ class Checker:
     def finish(self, run: Run, *, expect: str | None = "success") -> Run:
         """Wait for a run, whoever started it."""
         self.last_url = run.url
-        # With those started beside it, or an early verdict would stop them halfway.
+        # Also wait for the runs started beside it, which an early verdict would stop halfway.
         awaited = {(each.dag_id, each.run_id) for each in (run, *self._started)}
         self._started = []
         self._dag_ids |= {dag_id for dag_id, _ in awaited}

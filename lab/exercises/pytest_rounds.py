@@ -13,7 +13,7 @@ from typing import Any
 
 import pytest
 
-# The fixture `af`, and not the plugin that collects garbage after each round.
+# Load the fixture `af`. Leave out pytest's plugin that would collect garbage after each round.
 PLUGINS = ("-p", "lab.testing.plugin", "-p", "no:unraisableexception")
 
 

@@ -41,4 +41,4 @@ def check_one_transaction(
             + ("the new rows stayed beside the old ones." if added else "the old rows were gone."),
             look="Delete and insert in one transaction, which is one `with database()` block.",
         )
-    it.last_url = ""  # a pass should not lead to a run that the check made fail
+    it.last_url = ""  # a pass should not link to a run that the check made fail

@@ -57,7 +57,8 @@ def _move_secrets_to_files(command: str) -> None:
         (home / name).touch(mode=0o600)
         (home / name).write_text(content)
     os.environ["PGPASSFILE"] = str(home / ".pgpass")  # both of Airflow's drivers read it
-    if os.environ.get("POSTGRES_PASSWORD") == os.environ["PGPASSWORD"]:  # else a repository's own
+    # With any other value, it is a repository's own setting, which its tasks may need.
+    if os.environ.get("POSTGRES_PASSWORD") == os.environ["PGPASSWORD"]:
         del os.environ["POSTGRES_PASSWORD"]
     for name in SECRET_VARIABLES:
         os.environ.pop(name, None)

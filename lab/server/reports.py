@@ -24,7 +24,8 @@ from lab.workspace.files import write_atomic
 # Airflow's own executors, which Compose runs, offer no signal. A finished task's supervisor
 # lingers for one heartbeat, which is a second, and the scheduler then needs a round.
 REPORTED_WITHIN = timedelta(seconds=2.5)
-FROM_THE_CLOCK = re.compile(r"(manual|asset_triggered)__[\d:T-]+\.\d{6}")  # so it never recurs
+# A run id with the clock's microseconds in it never recurs.
+FROM_THE_CLOCK = re.compile(r"(manual|asset_triggered)__[\d:T-]+\.\d{6}")
 
 
 def publish(keys: Iterable[object]) -> None:

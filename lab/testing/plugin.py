@@ -32,7 +32,8 @@ def af(request: pytest.FixtureRequest, _lab_airflow: "SharedAirflow") -> Iterato
     with _plain_errors(), _lab_airflow.turn() as airflow:
         request.node.stash[IN_USE] = airflow
         yield airflow
-        if not request.config.stash.get(INTERRUPTED, False):  # else it is about to be removed
+        # After Ctrl-C this Airflow is about to be removed, and needs no clean-up.
+        if not request.config.stash.get(INTERRUPTED, False):
             _lab_airflow.clean_up()
 
 
@@ -65,7 +66,7 @@ def pytest_runtest_makereport(
         from lab.testing.report import what_happened
 
         section = ("What happened in Airflow", what_happened(airflow))
-        if hasattr(report.longrepr, "addsection"):  # there, JUnit's file has it too
+        if hasattr(report.longrepr, "addsection"):  # a section there also reaches JUnit's file
             report.longrepr.addsection(*section)  # type: ignore[union-attr]
         else:
             report.sections.append(section)

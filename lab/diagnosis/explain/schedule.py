@@ -119,7 +119,7 @@ def warnings(facts: Facts) -> Iterator[Diagnosis]:
         if kind == "asset conflict":
             fix = "Give each asset's name one URI, and each URI one name."
             yield Diagnosis("dag-warning", what, redact(message), fix, Topic.ASSETS)
-        elif kind not in (MOVING, "non-existent pool"):  # these have words of their own
+        elif kind not in (MOVING, "non-existent pool"):  # other rules report these
             yield Diagnosis("dag-warning", what, redact(message), "Change what it warns of.")
 
 
@@ -135,7 +135,7 @@ def notes(facts: Facts) -> Iterator[str]:
         )
     elif dag.next_run_after and not facts.source.moving_start_date():
         yield _next_run(facts)
-    elif dag.next_date and not dag.next_run_after:  # only the pytest plugin parts these two
+    elif dag.next_date and not dag.next_run_after:  # the pytest plugin clears the latter
         yield "Under pytest a schedule starts no run. Trigger one with a date, or backfill."
     elif not dag.next_run_after and not dag.asset_condition and runs:
         ended = f": its end_date is {facts.label(dag.end_date)}" if dag.end_date else ""

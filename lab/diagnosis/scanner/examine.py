@@ -19,7 +19,7 @@ SIGNS_OF_AGE = {"removed-import", "deprecated-import", "slack-import", "subdag",
 @dataclass(frozen=True)
 class Options:
     lessons: Mapping[str, Lesson] = field(default_factory=dict)  # by topic
-    ignore: frozenset[str] = frozenset()  # rules
+    ignore: frozenset[str] = frozenset()  # the names of rules
 
 
 @dataclass(frozen=True)
