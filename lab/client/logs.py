@@ -1,29 +1,37 @@
 """A log, as a learner reads it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from typing import Self
 
 from lab.display import View
 from lab.display.text import clip
+from lab.errors import BadInput, NotFound
 from lab.rest import logs
 from lab.rest.logs import Entry
 from lab.workspace import Workspace
 
 HEAD, TAIL = 20, 40  # the lines of a long log that a view shows
+MB = 10**6
+MAX_TEXT = 10 * MB
 
 
 @dataclass(frozen=True, repr=False)
 class Log(View):
-    """Shows what the task itself wrote, then how it ended. `text` and `in` cover every line."""
+    """Shows what the task itself wrote, then how it ended.
+
+    `text`, `count` and `in` cover all of every line.
+    """
 
     title: str
     url: str
     lines: tuple[Entry, ...]  # of a large log, only both ends
     left_out: int
     _source: logs.Source = field(compare=False)
+    is_abridged: bool = False  # whether a line was too long to keep whole
 
     template = "log"
 
@@ -31,14 +39,27 @@ class Log(View):
     def read(cls, title: str, source: logs.Source, url: str = "") -> Self:
         excerpt = source.read()
         lines = tuple(entry for entry in excerpt.entries if not entry.is_marker)
-        return cls(title, url, lines, excerpt.left_out, source)
+        return cls(title, url, lines, excerpt.left_out, source, excerpt.is_abridged)
 
     @property
     def text(self) -> str:
-        return "\n".join(_text(entry) for entry in self._all if not entry.is_marker)
+        text = bytearray()  # in a `str`, one emoji makes every character take four bytes
+        for piece in self._pieces():
+            text += piece.encode(errors="replace")
+            if len(text) > MAX_TEXT:
+                raise BadInput(
+                    f"This log has over {MAX_TEXT // MB} MB of text, which is too much for `.text`.",
+                    evidence=self._whereabouts,
+                    next_step='Search all of it with `"words" in log` or `log.count("words")`.',
+                )
+        return text.decode()
+
+    def count(self, words: str) -> int:
+        """As `text.count(words)`, for a log of any size."""
+        return sum(self._counts(words))
 
     def __contains__(self, words: str) -> bool:
-        return any(words in _text(entry) for entry in self._all if not entry.is_marker)
+        return any(self._counts(words))
 
     @property
     def gist(self) -> list[tuple[str, str]]:
@@ -60,9 +81,44 @@ class Log(View):
         return "\n".join([self.title, *(f"  {line}".rstrip() for line in lines)])
 
     @property
-    def _all(self) -> logs.Source | tuple[Entry, ...]:
-        is_small = sum(self._source.sizes.values()) <= logs.MAX_LINE_BYTES
-        return self.lines if is_small else self._source
+    def _size(self) -> int:
+        return sum(self._source.sizes.values())
+
+    @property
+    def _whereabouts(self) -> str:
+        return f"The whole log, {self._size / MB:,.1f} MB, is in {self._source.place}"
+
+    def _pieces(self) -> Iterator[str]:
+        """The whole text, a little at a time."""
+        lines: Iterator[tuple[Entry, Iterable[str], Iterable[str]]]
+        if self.left_out or self.is_abridged:
+            lines = self._source.whole()
+        else:
+            lines = ((entry, *entry.pieces) for entry in self.lines)
+        separator = ""
+        try:
+            for entry, event, message in lines:
+                if not entry.is_marker:
+                    yield separator
+                    yield from _worded(entry, event, message)
+                    separator = "\n"
+        except FileNotFoundError:
+            raise NotFound(
+                "This log has been removed, and only its ends were kept in memory.",
+                evidence=f"It was in {self._source.place}",
+                next_step="If the DAG was reset meanwhile, trigger a new run.",
+            ) from None
+
+    def _counts(self, words: str) -> Iterator[int]:
+        """How many matches end in each piece of the text."""
+        if not words:  # as for a string: before each character, and at the end
+            yield from chain([1], map(len, self._pieces()))
+            return
+        rest = ""
+        for piece in self._pieces():
+            *before, rest = (rest + piece).split(words)
+            rest = rest[-len(words) :]
+            yield len(before)
 
     def _excerpt(self, lines: list[Entry], word: Callable[[Entry], str]) -> list[tuple[str, str]]:
         """The level and text of the first and last lines."""
@@ -70,12 +126,14 @@ class Log(View):
         def worded(part: list[Entry]) -> list[tuple[str, str]]:
             return [(line.level, clip(word(line), 1000)) for line in part]
 
+        note = [("", self._whereabouts)] if self.left_out or self.is_abridged else []
         if len(lines) <= HEAD + TAIL + 1 and not self.left_out:
-            return worded(lines)
+            return worded(lines) + note
         head, tail = lines[:HEAD], lines[HEAD:][-TAIL:]
         number = len(lines) - len(head) - len(tail) + self.left_out
-        gap = f"… {number:,} lines left out; `.text` has them all …"
-        return [*worded(head), ("", gap), *worded(tail)]
+        way = "`.text` has" if self._size <= MAX_TEXT else '`"words" in log` searches'
+        gap = f"… {number:,} lines left out; {way} them all …"
+        return [*worded(head), ("", gap), *worded(tail), *note]
 
 
 def processor_log(workspace: Workspace, file: str, since: datetime) -> Log:
@@ -89,7 +147,14 @@ def _is_outcome(entry: Entry) -> bool:
 
 
 def _text(entry: Entry) -> str:
-    if not (error := entry.error):
-        return entry.event
-    where = f" ({error.place.file}, line {error.place.line})" if error.place else ""
-    return f"{entry.event}: {error.type}: {clip(error.message, 600)}{where}"
+    message = clip(entry.error.message, 600) if entry.error else ""
+    return "".join(_worded(entry, [entry.event], [message]))
+
+
+def _worded(entry: Entry, event: Iterable[str], message: Iterable[str]) -> Iterator[str]:
+    yield from event
+    if error := entry.error:
+        yield f": {error.type}: "
+        yield from message
+        if error.place:
+            yield f" ({error.place.file}, line {error.place.line})"

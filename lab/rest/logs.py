@@ -6,7 +6,6 @@ Airflow's API would first load a whole log, however large, into the API server's
 
 import contextlib
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -15,6 +14,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from lab.rest import log_files, long_lines
 from lab.workspace import ADDED_BUNDLE, DAGS_BUNDLE, Workspace
 from lab.workspace.redact import redactor
 
@@ -27,10 +27,6 @@ MACHINERY = ("airflow.", "task", "supervisor", "slack_sdk", "py.warnings", "proc
 OPERATOR_LOGGER = re.compile(r"airflow\.task\.(?:operators|hooks)\.")  # a module's name follows
 # A workspace may hold a virtual environment, and the checkout holds the lab itself.
 NOT_THE_AUTHORS = re.compile(r"^(?!\.lab/mine/)[/<.]|^lab/server/|/lib/python3\.\d+/")
-
-MAX_LINE_BYTES = 200_000
-END_BYTES = 1_000_000  # `Source.read` keeps this much of each end of a log
-MAX_ERRORS = 50  # and this many exceptions from between them
 
 
 @dataclass(frozen=True)
@@ -68,6 +64,11 @@ class Entry:
     fields: dict[str, Any] = field(default_factory=dict)  # all else, such as a callback's "kind"
 
     @property
+    def pieces(self) -> tuple[Iterable[str], Iterable[str]]:
+        """Its event and its error's message, as `Source.whole` gives them."""
+        return (self.event,), (self.error.message,) if self.error else ()
+
+    @property
     def is_marker(self) -> bool:
         """Airflow's UI folds the log at these."""
         return self.event.startswith(("::group::", "::endgroup::"))
@@ -92,6 +93,7 @@ class Entry:
 class Excerpt:
     entries: tuple[Entry, ...]
     left_out: int  # lines from the middle of a large log
+    is_abridged: bool  # whether a line was too long to keep whole
 
 
 @dataclass(frozen=True)
@@ -101,51 +103,53 @@ class Source:
     sizes: dict[Path, int]
     redact: Callable[[str], str]
     since: datetime | None = None
+    place: str = ""  # the files, as messages give them
 
     def read(self) -> Excerpt:
-        """All of a usual log. Of a large one, both ends and the first exceptions between them."""
-        head: list[bytes] = []
-        tail: deque[bytes] = deque()
-        errors: list[bytes] = []
-        head_bytes = tail_bytes = left_out = 0
-        for line in self._lines():
-            if head_bytes < END_BYTES:
-                head.append(line)
-                head_bytes += len(line)
-                continue
-            tail.append(line)
-            tail_bytes += len(line)
-            while tail_bytes > END_BYTES:
-                tail_bytes -= len(dropped := tail.popleft())
-                if b'"error_detail":' in dropped and len(errors) < MAX_ERRORS:
-                    errors.append(dropped)
-                else:
-                    left_out += 1
-        entries = list(self._entries([*head, *errors, *tail]))
+        """All of a usual log. Of a large one, both ends and what may tell how the task ended."""
+        ends = log_files.Ends(self.redact)
+        is_abridged = False
+        for line, long_line in self._lines():
+            is_abridged |= long_line is not None
+            ends.add(line)
+        entries = list(filter(None, map(self._parse, ends.lines)))
         if len(self.sizes) > 1:  # a deferred task's trigger writes a file of its own
             entries.sort(key=lambda entry: entry.time)
-        return Excerpt(tuple(entries), left_out)
+        return Excerpt(tuple(entries), ends.left_out, is_abridged)
 
     def __iter__(self) -> Iterator[Entry]:
-        """Every line, whole, one file after the other."""
-        return self._entries(self._lines(whole=True))
+        """Every line, one file after the other. A very long one is abridged."""
+        return filter(None, (self._parse(line) for line, _ in self._lines()))
 
-    def _lines(self, *, whole: bool = False) -> Iterator[bytes]:
-        limit = -1 if whole else MAX_LINE_BYTES
-        for path, left in self.sizes.items():
-            with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
-                while left > 0 and (line := file.readline(limit)):
-                    part = line
-                    left -= len(part)
-                    while not part.endswith(b"\n") and (part := file.readline(limit)):
-                        left -= len(part)
-                    if part:  # else the line is still being written
-                        yield line
+    def whole(self) -> Iterator[tuple[Entry, Iterable[str], Iterable[str]]]:
+        """Every line, with all of its event and all of its error's message, in pieces."""
+        for line, long_line in self._lines(missing_ok=False):
+            if not (entry := self._parse(line)):
+                continue
+            if long_line is None:
+                yield entry, *entry.pieces
+            else:
+                message = long_lines.error_message(long_line, self.redact) if entry.error else ()
+                yield entry, long_lines.event(long_line, self.redact), message
 
-    def _entries(self, lines: Iterable[bytes]) -> Iterator[Entry]:
-        for entry in filter(None, (_parse(line, self.redact) for line in lines)):
-            if self.since is None or datetime.fromisoformat(entry.time) >= self.since:
-                yield entry
+    def _lines(self, *, missing_ok: bool = True) -> Iterator[log_files.Line]:
+        for path, size in self.sizes.items():
+            try:
+                for found in log_files.lines(path, size, self.redact):
+                    if self.since is None or not log_files.is_before(found[0], self.since):
+                        yield found
+            except FileNotFoundError:
+                if not missing_ok:
+                    raise
+
+    def _parse(self, line: bytes) -> Entry | None:
+        # A full disk leaves half a line, to which the next line is then joined.
+        for start in (0, line.rfind(log_files.LINE_START)):
+            with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
+                entry = _entry(from_json(line[start:].decode(errors="ignore")), self.redact)
+                is_wanted = self.since is None or datetime.fromisoformat(entry.time) >= self.since
+                return entry if is_wanted else None
+        return None
 
 
 def of_task(
@@ -155,7 +159,7 @@ def of_task(
     folder = workspace.logs / f"dag_id={dag_id}/run_id={run_id}/task_id={task_id}"
     if index >= 0:
         folder /= f"map_index={index}"
-    return Source(_sizes(folder.glob(f"attempt={attempt}.log*")), redactor(workspace))
+    return _source(workspace, folder.glob(f"attempt={attempt}.log*"))
 
 
 def of_processor(workspace: Workspace, file: str, since: datetime) -> Source:
@@ -166,7 +170,7 @@ def of_processor(workspace: Workspace, file: str, since: datetime) -> Source:
     if file.startswith("../"):
         in_bundle = f"{ADDED_BUNDLE}/{workspace.dag_file(file).relative_to(workspace.added)}"
     files = (day / f"{in_bundle}.log" for day in days)
-    return Source(_sizes(files), redactor(workspace), since)
+    return _source(workspace, files, since)
 
 
 def last_process(entries: Iterable[Entry]) -> tuple[Entry, ...]:
@@ -176,21 +180,9 @@ def last_process(entries: Iterable[Entry]) -> tuple[Entry, ...]:
     return entries[starts[-1] :] if starts else entries
 
 
-def _sizes(files: Iterable[Path]) -> dict[Path, int]:
-    return {file: file.stat().st_size for file in sorted(files) if file.is_file()}
-
-
-def _parse(line: bytes, redact: Callable[[str], str]) -> Entry | None:
-    is_cut = not line.endswith(b"\n")  # at MAX_LINE_BYTES, before its logger was named
-    # A full disk leaves half a line, to which the next line is then joined.
-    for start in (0, line.rfind(b'{"timestamp"')):
-        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
-            text = line[start:].decode(errors="ignore")
-            values = from_json(text, allow_partial="trailing-strings" if is_cut else False)
-            if is_cut:
-                values.setdefault("logger", "task" if "error_detail" in values else "task.stdout")
-            return _entry(values, redact)
-    return None
+def _source(workspace: Workspace, files: Iterable[Path], since: datetime | None = None) -> Source:
+    sizes = {file: file.stat().st_size for file in sorted(files) if file.is_file()}
+    return Source(sizes, redactor(workspace), since, " and ".join(map(workspace.shown, sizes)))
 
 
 def _entry(values: dict[str, Any], redact: Callable[[str], str]) -> Entry:
@@ -203,6 +195,8 @@ def _entry(values: dict[str, Any], redact: Callable[[str], str]) -> Entry:
         frames = (
             Frame(redact(frame["filename"]), frame["lineno"], frame["name"])
             for frame in raised.get("frames", ())
+            if "name" in frame  # a very long chain of causes is cut anywhere
         )
-        error = Error(raised["exc_type"], redact(raised["exc_value"]), tuple(frames), error)
+        message = redact(raised.get("exc_value", ""))
+        error = Error(raised.get("exc_type", ""), message, tuple(frames), error)
     return Entry(event, values.pop("level", ""), logger, values.pop("timestamp"), error, values)

@@ -18,7 +18,7 @@ from lab.diagnosis.explain.records import Schedule, Target, Task, XCom
 from lab.diagnosis.explain.waits import Waits
 from lab.diagnosis.import_errors import import_error
 from lab.errors import NotFound, Stuck
-from lab.rest import child_runs, logs, xcoms
+from lab.rest import child_runs, logs, long_lines, xcoms
 from lab.rest.api import Api, path
 from lab.rest.logs import Entry
 from lab.workspace.redact import redactor
@@ -29,6 +29,7 @@ MAX_RELATED = 20  # other runs, for one explanation
 MAX_LOGS = 20  # for each kind of task whose log is needed
 MAX_TARGETS = 16
 OWN_LINES = 50  # of what a task itself wrote, the last so many are kept
+OTHER_LINES = 50  # of what Airflow wrote, so many at each end
 FIELDS = ("kind", "reason", "exit_code", "signal_name")  # those of a log line that rules read
 # How long after the end of a task, or of a run, its callback is waited for.
 TASK_CALLBACK_TIMEOUT, DAG_CALLBACK_TIMEOUT = timedelta(seconds=10), timedelta(seconds=30)
@@ -223,6 +224,7 @@ def _log(api: Api, facts: Facts, task: Task) -> tuple[Entry, ...]:
     pokes = [entry for entry in last if entry.is_poke] or [e for e in entries if e.is_poke][-1:]
     own = [entry for entry in last if entry.is_own][-OWN_LINES:]
     others = [entry for entry in last if _tells_outcome(entry)]
+    del others[OTHER_LINES:-OTHER_LINES]
     kept = [*pokes[:1], *pokes[1:][-1:], *own, *others]
     if task.state == "success":  # an error that it caught and logged, with whatever logger
         kept += [entry for entry in last if entry.error and entry not in kept][:1]
@@ -251,7 +253,14 @@ def _tells_outcome(entry: Entry) -> bool:
 
 def _trimmed(entry: Entry, redact: Callable[[str], str]) -> Entry:
     fields = {name: redact(str(entry.fields[name])) for name in FIELDS if name in entry.fields}
-    return replace(entry, fields=fields)
+    event = long_lines.abridge([entry.event])
+    return replace(entry, event=event, error=_abridged(entry.error), fields=fields)
+
+
+def _abridged(error: logs.Error | None) -> logs.Error | None:
+    if error is None:
+        return None
+    return replace(error, message=long_lines.abridge([error.message]), cause=_abridged(error.cause))
 
 
 def _with_dag_callback(api: Api, facts: Facts) -> Facts:
@@ -270,7 +279,7 @@ def _with_dag_callback(api: Api, facts: Facts) -> Facts:
             return replace(facts, callback_pending=True)
     errors = []
     is_ours = False
-    for entry in logs.of_processor(api.workspace, facts.dag.file, ended).read().entries:
+    for entry in logs.of_processor(api.workspace, facts.dag.file, ended):
         # Nothing marks a callback's end but the next one, or the parse that follows the last.
         if entry.event.startswith((CALLBACK_REQUEST, "Filling up the DagBag")):
             if is_ours:

@@ -31,7 +31,7 @@ def has_let_go(run: Run) -> bool:
     if sensor.state != "running":
         return sensor.state in WITHOUT_SLOT
     # The log also shows a short pause that fell between two looks at the state.
-    log = sensor.log().text
+    log = sensor.log()
     if "Rescheduling task" in log:
         return True
     if log.count("Poking callable") > 1:
