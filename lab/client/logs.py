@@ -48,7 +48,7 @@ class Log(View):
             text += piece.encode(errors="replace")
             if len(text) > MAX_TEXT:
                 raise BadInput(
-                    f"This log has over {MAX_TEXT // MB} MB of text, which is too much for `.text`.",
+                    f"This log has over {MAX_TEXT // MB} MB of text: too much for `.text`.",
                     evidence=self._whereabouts,
                     next_step='Search all of it with `"words" in log` or `log.count("words")`.',
                 )

@@ -46,12 +46,12 @@ def error_message(chunks: Iterable[bytes], redact: Redact) -> Iterator[str]:
     tokens = _field(chunks, "error_detail")
     groups = (group for number, group in groupby(tokens, itemgetter(0)) if number % 2)
     for group in groups:
-        if abridge(_text(group)) == "exc_value":
+        if abridge(_text(group), redact) == "exc_value":
             return _redacted(_text(next(groups)), redact)
     return iter(())
 
 
-def abridge(pieces: Iterable[str], redact: Redact = str) -> str:
+def abridge(pieces: Iterable[str], redact: Redact) -> str:
     """Both ends of a long text, and how much stood between them."""
     head, tail, length = "", "", 0
     for piece in pieces:

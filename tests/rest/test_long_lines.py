@@ -40,7 +40,7 @@ def test_chunks_may_end_anywhere(event, message, size, ensure_ascii):
 
 
 def test_a_long_string_in_a_list_reads_as_python_shows_it():
-    event = ["it's \"so\"\n" * 2_000, None]
+    event = ['it\'s "so"\n' * 2_000, None]
     assert "".join(long_lines.event(chunks({"event": event}, 999), str)) == str(event)
 
 
@@ -55,5 +55,5 @@ def test_no_cut_shows_a_part_of_a_secret(shift):
 
 
 def test_an_abridged_text_says_how_much_it_left_out():
-    shown = long_lines.abridge(["a" * 6_000, "b" * 6_000])
+    shown = long_lines.abridge(["a" * 6_000, "b" * 6_000], str)
     assert shown == "a" * 300 + "… (11,500 characters left out) …" + "b" * 200

@@ -11,14 +11,14 @@ from typing import Any, TypeVar, cast
 from lab import wait
 from lab.dagfiles import parsing
 from lab.diagnosis.catalogue.packages import requirements_of
-from lab.diagnosis.explain import callbacks, pulls, sensors
+from lab.diagnosis.explain import callbacks, log_lines, pulls, sensors
 from lab.diagnosis.explain.facts import Facts, FileState
-from lab.diagnosis.explain.failures import CALLBACK_FAILED, RENDERING_FAILED
+from lab.diagnosis.explain.failures import CALLBACK_FAILED
 from lab.diagnosis.explain.records import Schedule, Target, Task, XCom
 from lab.diagnosis.explain.waits import Waits
 from lab.diagnosis.import_errors import import_error
 from lab.errors import NotFound, Stuck
-from lab.rest import child_runs, logs, long_lines, xcoms
+from lab.rest import child_runs, logs, xcoms
 from lab.rest.api import Api, path
 from lab.rest.logs import Entry
 from lab.workspace.redact import redactor
@@ -28,14 +28,8 @@ Record = TypeVar("Record")
 MAX_RELATED = 20  # other runs, for one explanation
 MAX_LOGS = 20  # for each kind of task whose log is needed
 MAX_TARGETS = 16
-OWN_LINES = 50  # of what a task itself wrote, the last so many are kept
-OTHER_LINES = 50  # of what Airflow wrote, so many at each end
-FIELDS = ("kind", "reason", "exit_code", "signal_name")  # those of a log line that rules read
 # How long after the end of a task, or of a run, its callback is waited for.
 TASK_CALLBACK_TIMEOUT, DAG_CALLBACK_TIMEOUT = timedelta(seconds=10), timedelta(seconds=30)
-CALLBACK_REQUEST = (
-    "Processing Callback Request"  # a debug line, and the only one that names the run
-)
 
 
 def for_wait(api: Api, dag_id: str, run_id: str | None) -> Facts:
@@ -218,16 +212,7 @@ def _has_finished(api: Api, task: Task) -> bool:
 
 
 def _log(api: Api, facts: Facts, task: Task) -> tuple[Entry, ...]:
-    """What its last process logged, less the bulk that no rule reads."""
-    entries = _entries(api, task, task.try_number)
-    last = logs.last_process(entries)
-    pokes = [entry for entry in last if entry.is_poke] or [e for e in entries if e.is_poke][-1:]
-    own = [entry for entry in last if entry.is_own][-OWN_LINES:]
-    others = [entry for entry in last if _tells_outcome(entry)]
-    del others[OTHER_LINES:-OTHER_LINES]
-    kept = [*pokes[:1], *pokes[1:][-1:], *own, *others]
-    if task.state == "success":  # an error that it caught and logged, with whatever logger
-        kept += [entry for entry in last if entry.error and entry not in kept][:1]
+    kept = log_lines.of_try(_entries(api, task, task.try_number), task.state)
     if task.try_number > 1 and "on_retry_callback" in facts.definition(task.task_id).callbacks:
         began = facts.run.queued_at or facts.now  # anything older was cleared since
         kept += [
@@ -238,29 +223,7 @@ def _log(api: Api, facts: Facts, task: Task) -> tuple[Entry, ...]:
             and datetime.fromisoformat(entry.time) >= began
         ]
     redact = redactor(api.workspace)
-    return tuple(_trimmed(entry, redact) for entry in kept)
-
-
-def _tells_outcome(entry: Entry) -> bool:
-    if entry.is_own or entry.is_poke or entry.is_marker or entry.level == "debug":
-        return False
-    if entry.event.startswith(RENDERING_FAILED):
-        return True
-    return entry.logger in ("task", "supervisor") or entry.logger.startswith(
-        "airflow.task.operators"
-    )
-
-
-def _trimmed(entry: Entry, redact: Callable[[str], str]) -> Entry:
-    fields = {name: redact(str(entry.fields[name])) for name in FIELDS if name in entry.fields}
-    event = long_lines.abridge([entry.event])
-    return replace(entry, event=event, error=_abridged(entry.error), fields=fields)
-
-
-def _abridged(error: logs.Error | None) -> logs.Error | None:
-    if error is None:
-        return None
-    return replace(error, message=long_lines.abridge([error.message]), cause=_abridged(error.cause))
+    return tuple(log_lines.trimmed(entry, redact) for entry in kept)
 
 
 def _with_dag_callback(api: Api, facts: Facts) -> Facts:
@@ -277,18 +240,11 @@ def _with_dag_callback(api: Api, facts: Facts) -> Facts:
             facts, done, ended, DAG_CALLBACK_TIMEOUT
         ):
             return replace(facts, callback_pending=True)
-    errors = []
-    is_ours = False
-    for entry in logs.of_processor(api.workspace, facts.dag.file, ended):
-        # Nothing marks a callback's end but the next one, or the parse that follows the last.
-        if entry.event.startswith((CALLBACK_REQUEST, "Filling up the DagBag")):
-            if is_ours:
-                break
-            key = entry.fields.get("dag_id"), entry.fields.get("run_id")
-            is_ours = key == facts.key and "ti_id" not in entry.fields  # with one, it is a task's
-        elif is_ours and entry.error and entry.logger == "task":
-            errors.append(_trimmed(entry, redactor(api.workspace)))
-    return replace(facts, dag_callback=tuple(errors))
+    log = logs.of_processor(api.workspace, facts.dag.file, ended)
+    errors = log_lines.dag_callback_errors(log, facts.key)
+    return replace(
+        facts, dag_callback=tuple(log_lines.trimmed(entry, log.redact) for entry in errors)
+    )
 
 
 def _wait_shortly(
