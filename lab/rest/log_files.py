@@ -10,14 +10,13 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
-from pydantic_core import from_json
-
 from lab.rest import long_lines
 from lab.rest.long_lines import Redact
 
 LINE_START = b'{"timestamp"'
 TIME = re.compile(rb'\{"timestamp": ?"([^"]+)"')
-MAX_LINE_BYTES = 200_000
+FIRST_FIELDS = re.compile(rb'\{"timestamp":"[^"]+","level":"\w+","event":')
+MAX_LINE_BYTES, CHUNK_BYTES = 200_000, 50_000
 END_BYTES, END_LINES = 500_000, 2_000  # the most that is kept of each end of a log
 # What is printed reaches the file by another pipe than what is logged, so megabytes of it can
 # follow the line that tells how the task ended. Of each of these kinds, the first and last few
@@ -37,7 +36,7 @@ class LongLine:
     def __iter__(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:
             file.seek(self.start)
-            while chunk := file.read(min(MAX_LINE_BYTES, self.end - file.tell())):
+            while chunk := file.read(min(CHUNK_BYTES, self.end - file.tell())):
                 yield chunk
 
 
@@ -115,11 +114,7 @@ class Ends:
 
 def _torn_bytes(first: bytes) -> int:
     """A full disk leaves half a line, to which the next line is then joined."""
-    try:
-        from_json(first.decode(errors="ignore"), allow_partial=True)
-    except ValueError:
-        return max(first.rfind(LINE_START), 0)
-    return 0
+    return max((found.start() for found in FIRST_FIELDS.finditer(first)), default=0)
 
 
 def _shortened(chunks: Iterable[bytes], redact: Redact) -> bytes:

@@ -90,8 +90,8 @@ def test_every_view_names_each_error_and_its_line_in_little_memory(af, run):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("many", ["line 0 x", "line 1199 x", '1,142 lines left out; `"words" in log`']),
-        ("short", ["try 2: 0.", "try 2: 5999.", "5,942 lines left out; `.text` has"]),
+        ("many", ["line 0 x", "line 1199 x", '1,141 lines left out; `"words" in log`']),
+        ("short", ["try 2: 0.", "try 2: 5999.", "5,941 lines left out; `.text` has"]),
         ("one", ["🍰 start y", "y… (10,999,712 characters left out) … the end"]),
         ("error", ["after error z", "characters left out) … z z"]),
         ("rows", ["[{'id': 0, 'name': 'xx", "characters left out)"]),
