@@ -42,7 +42,9 @@ def kernel_growth(af: lab.Airflow, kind: str = KINDS[0], megabytes: float = 100)
     """By how many MB a new kernel's peak RSS passes its RSS on connecting to a running lab."""
     add_dag.add_text(af.api, "huge_log.py", DAG)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as kernel:
-        return kernel.submit(_in_kernel, af.workspace.root, kind, int(megabytes * 1e6)).result()
+        growth = kernel.submit(_in_kernel, af.workspace.root, kind, int(megabytes * 1e6)).result()
+    af.dag("huge_log").reset()
+    return growth
 
 
 def _in_kernel(root: Path, kind: str, size: int) -> float:
