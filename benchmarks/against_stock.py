@@ -13,12 +13,12 @@ import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from benchmarks import first_screen, idle, macos_paths, waits
+from benchmarks import first_screen, huge_log, idle, macos_paths, waits
 from benchmarks.figures import Figures
-from benchmarks.sides import Lab, Stock
+from benchmarks.sides import Lab, Stock, fresh
 
 ISOLATE = ["unshare", "--net", "--map-root-user"]
-PARTS = (*waits.PARTS, "first-screen", *idle.PARTS, "macos")
+PARTS = (*waits.PARTS, "first-screen", *idle.PARTS, "macos", "log")
 
 
 def isolate() -> bool:
@@ -32,6 +32,13 @@ def isolate() -> bool:
         os.environ["BENCH_ISOLATED"] = "1"
         os.execvp(ISOLATE[0], [*ISOLATE, sys.executable, "-m", __spec__.name, *sys.argv[1:]])
     return False
+
+
+def measure_huge_log(figures: Figures) -> None:
+    with fresh(Lab) as side:
+        side.start()
+        growth = huge_log.kernel_growth(side.af)
+    figures.add("The kernel's growth when a task prints 100 MB and fails", "MB", growth)
 
 
 def plan(
@@ -50,6 +57,8 @@ def plan(
         yield partial(idle.measure, figures, kinds, parts, options.rest, options.idle)
     if "macos" in parts:
         yield partial(macos_paths.measure, figures, options.rest)
+    if "log" in parts:
+        yield partial(measure_huge_log, figures)
 
 
 def main() -> None:
