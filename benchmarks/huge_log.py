@@ -3,7 +3,6 @@
 Linux only, since the peak is read from /proc.
 """
 
-import contextlib
 import multiprocessing
 import re
 import sys
@@ -64,8 +63,6 @@ def _look_into(af: lab.Airflow, run: lab.Run) -> None:
             raise RuntimeError(f"The task's error is missing from:\n{shown}")
     if "after the flood" not in log or "never printed" in log:
         raise RuntimeError("A search of the log gave the wrong answer.")
-    with contextlib.suppress(lab.BadInput):  # too large to be one string
-        _ = log.text
 
 
 def _memory(name: str) -> float:

@@ -1,5 +1,6 @@
 """A log, as a learner reads it."""
 
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -9,14 +10,13 @@ from typing import Self
 
 from lab.display import View
 from lab.display.text import clip
-from lab.errors import BadInput, NotFound
+from lab.errors import NotFound
 from lab.rest import logs
 from lab.rest.logs import Entry
 from lab.workspace import Workspace
 
 HEAD, TAIL = 20, 40  # the lines of a long log that a view shows
 MB = 10**6
-MAX_TEXT = 10 * MB
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,19 +43,13 @@ class Log(View):
 
     @property
     def text(self) -> str:
-        text = bytearray()  # in a `str`, one emoji makes every character take four bytes
-        for piece in self._pieces():
-            text += piece.encode(errors="replace")
-            if len(text) > MAX_TEXT:
-                raise BadInput(
-                    f"This log has over {MAX_TEXT // MB} MB of text: too much for `.text`.",
-                    evidence=self._whereabouts,
-                    next_step='Search all of it with `"words" in log` or `log.count("words")`.',
-                )
-        return text.decode()
+        """Unlike the views, `count` and `in`, this needs the memory for all of it."""
+        text = io.StringIO()
+        text.writelines(self._pieces())
+        return text.getvalue()
 
     def count(self, words: str) -> int:
-        """As `text.count(words)`, for a log of any size."""
+        """As `text.count(words)`, in little memory."""
         return sum(self._counts(words))
 
     def __contains__(self, words: str) -> bool:
@@ -81,12 +75,9 @@ class Log(View):
         return "\n".join([self.title, *(f"  {line}".rstrip() for line in lines)])
 
     @property
-    def _size(self) -> int:
-        return sum(self._source.sizes.values())
-
-    @property
     def _whereabouts(self) -> str:
-        return f"The whole log, {self._size / MB:,.1f} MB, is in {self._source.place}"
+        size = sum(self._source.sizes.values())
+        return f"The whole log, {size / MB:,.1f} MB, is in {self._source.place}"
 
     def _pieces(self) -> Iterator[str]:
         """The whole text, a little at a time."""
@@ -131,8 +122,7 @@ class Log(View):
             return worded(lines) + note
         head, tail = lines[:HEAD], lines[HEAD:][-TAIL:]
         number = len(lines) - len(head) - len(tail) + self.left_out
-        way = "`.text` has" if self._size <= MAX_TEXT else '`"words" in log` searches'
-        gap = f"… {number:,} lines left out; {way} them all …"
+        gap = f"… {number:,} lines left out; `.text` has them all …"
         return [*worded(head), ("", gap), *worded(tail), *note]
 
 

@@ -28,8 +28,8 @@ from lab.server import (
     tables,
     wakeup,
 )
+from lab.server.snapshots.dags import UNFINISHED
 
-UNFINISHED = ("queued", "running")
 PARSE_WAIT, PARSE_POLL = 1, 0.02  # seconds. SQLite has no signal for another process's write.
 DAG_COLUMNS = (
     "is_stale",

@@ -90,7 +90,7 @@ def test_every_view_names_each_error_and_its_line_in_little_memory(af, run):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("many", ["line 0 x", "line 1199 x", '1,141 lines left out; `"words" in log`']),
+        ("many", ["line 0 x", "line 1199 x", "1,141 lines left out; `.text` has"]),
         ("short", ["try 2: 0.", "try 2: 5999.", "5,941 lines left out; `.text` has"]),
         ("one", ["🍰 start y", "y… (10,999,712 characters left out) … the end"]),
         ("error", ["after error z", "characters left out) … z z"]),
@@ -125,12 +125,11 @@ def test_a_search_covers_all_of_a_log_in_little_memory(run, name, words, count):
         assert (log.count(words), words in log) == (count, count > 0)
 
 
-def test_text_is_whole_or_refused(run):
+def test_text_is_whole(run):
     assert run["short"].log(1).text.count("try 1: ") == 6_000
     assert "z " * 500_000 + "needle" in run["error"].log().text
-    for name in ("many", "one"):
-        with pytest.raises(lab.BadInput, match=f"(?s)over 10 MB.*task_id={name}/attempt=1.log"):
-            _ = run[name].log().text
+    assert run["many"].log().text.count("x" * 10_000) == 1_200
+    assert "y" * 5_500_000 + '"커피"' + "y" * 5_500_000 in run["one"].log().text
 
 
 def test_the_error_is_found_amid_printed_lines_and_caught_errors(af, run, tmp_path):
