@@ -59,6 +59,8 @@ def preload() -> None:
 def run(name: str) -> None:
     from lab.server import sqlite
 
+    if name == "scheduler":
+        sqlite.guard_ended_runs()  # before its first connection
     if name in JOB_TYPES:
         fail_stale_jobs(JOB_TYPES[name])
     if name == "api-server":

@@ -1,12 +1,18 @@
 """Guards that make SQLite safe for a whole Airflow. None patches Airflow."""
 
 import asyncio
+import sqlite3
 from typing import Any
 
 from sqlalchemy import Engine, event
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 CONNECT_ARGS = {"timeout": 30}  # seconds to wait for the write lock
+KEEP_ENDED_RUNS = """
+    CREATE TEMP TRIGGER lab_keep_ended_run AFTER UPDATE OF state ON main.dag_run
+    WHEN OLD.state IN ('success', 'failed') AND NEW.state != OLD.state
+    BEGIN UPDATE dag_run SET state = OLD.state, end_date = OLD.end_date WHERE id = OLD.id; END
+"""
 
 
 def guard_savepoints() -> None:
@@ -29,6 +35,19 @@ def guard_row_locks() -> None:
     def lock(connection: Any, statement: object, *_: object) -> None:
         if getattr(statement, "_for_update_arg", None) is not None:
             _take_write_lock(connection)
+
+
+def guard_ended_runs() -> None:
+    """In the scheduler: a run that someone has marked as ended during this round stays so.
+
+    The scheduler counts on a row lock for that, and would start the run, find its tasks skipped
+    and call it a success. `guard_row_locks` would do too, but doubles the time of a backfill.
+    """
+
+    @event.listens_for(Engine, "connect")
+    def add_trigger(connection: Any, _record: object) -> None:
+        if isinstance(connection, sqlite3.Connection):
+            connection.execute(KEEP_ENDED_RUNS)
 
 
 def _take_write_lock(connection: Any) -> None:
