@@ -12,8 +12,7 @@ from lab.display.view import render
 MAX_NODES = 60
 HEIGHT, GAP_X, GAP_Y, PAD, TITLE, INDENT = 44, 40, 14, 12, 28, 56
 LETTER = 7.3  # the width of a letter in 12 px monospace
-
-Point = tuple[float, float]
+MIN_SCALE = 0.8  # any smaller, and the letters are hard to read
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,12 @@ class Panel:
     title: str = ""
     state: str | None = None
     cause: str | None = None
+
+
+class Picture(str):
+    """An address for an <img>."""
+
+    min_width: int
 
 
 @dataclass
@@ -56,26 +61,29 @@ def depths(ids: Iterable[str], edges: Iterable[tuple[str, str]]) -> dict[str, in
     return depth
 
 
-def picture(panels: Sequence[Panel]) -> str | None:
-    """An address for an <img>, or None where there is nothing, or too much, to draw."""
+def picture(panels: Sequence[Panel]) -> Picture | None:
+    """None where there is nothing, or too much, to draw."""
     if not 0 < sum(len(panel.nodes) for panel in panels) <= MAX_NODES:
         return None
     drawing = _Drawing()
-    feet = _place(panels[0], drawing, left=1)
+    exits = _place(panels[0], drawing, left=1)
     for panel in panels[1:]:
         top = drawing.height
         drawing.height += 2 * PAD
-        if panel.cause in feet:
+        if panel.cause in exits:
             # Down from the task, along the gap under its panel, and down the margin to the child.
-            (x, y), gap = feet[panel.cause], drawing.frames[0][2] + drawing.frames[0][4] + PAD
-            drawing.causes.append(f"M{x},{y} V{gap} H{INDENT / 2} V{top + 5 * PAD} H{INDENT - 2}")
+            gap = drawing.frames[0][2] + drawing.frames[0][4] + PAD
+            onward = f"V{gap} H{INDENT / 2} V{top + 5 * PAD} H{INDENT - 2}"
+            drawing.causes.append(f"{exits[panel.cause]} {onward}")
         _place(panel, drawing, left=INDENT)
     svg = render("graph_svg", it=drawing, node_height=HEIGHT)
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+    address = Picture("data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode())
+    address.min_width = round(drawing.width * MIN_SCALE)
+    return address
 
 
-def _place(panel: Panel, drawing: _Drawing, left: float) -> dict[str, Point]:
-    """Add a panel below what is drawn so far. Returns the foot of each of its tasks."""
+def _place(panel: Panel, drawing: _Drawing, left: float) -> dict[str, str]:
+    """Add a panel below what is drawn so far. Returns how an arrow down starts from each task."""
     nodes = {node.id: node for node in panel.nodes}
     depth = depths(nodes, panel.edges)
     # An arrow that skips a column gets a blank place in it, so that it passes behind no task.
@@ -110,7 +118,15 @@ def _place(panel: Panel, drawing: _Drawing, left: float) -> dict[str, Point]:
         right, bottom = max(right, left + PAD + len(panel.title) * LETTER) + PAD, bottom + PAD
         drawing.frames.append((panel, left, top, right - left, bottom - top))
     drawing.width, drawing.height = max(drawing.width, right + 2), bottom + 2
-    return {n: (spot[n][0] + spot[n][2] / 2, spot[n][1] + HEIGHT / 2) for n in nodes}
+    lowest = {column[-1] for column in columns}
+    return {name: _exit(*spot[name], is_lowest=name in lowest) for name in nodes}
+
+
+def _exit(left: float, middle: float, width: float, *, is_lowest: bool) -> str:
+    """An arrow that went straight down behind another task would seem to come from that one."""
+    foot = middle + HEIGHT / 2
+    aside = "" if is_lowest else f" V{foot + GAP_Y / 2} H{left + width + PAD / 2}"
+    return f"M{left + width / 2},{foot}{aside}"
 
 
 def _curve(spots: Sequence[tuple[float, float, float]]) -> str:

@@ -66,11 +66,20 @@ def _templates() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.filters["code"] = _code
+    environment.filters["whole_options"] = _whole_options
     return environment
 
 
 def _code(text: str) -> str:
     """Escape a sentence, and set its `backticked` parts as code."""
+    from markupsafe import Markup
+
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(_whole_options(text))))
+
+
+def _whole_options(text: str) -> str:
+    """Escape text, and keep each --option on one line. A browser would break after any hyphen."""
     from markupsafe import Markup, escape
 
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    unbroken = r'<span style="white-space:nowrap">\g<0></span>'
+    return Markup(re.sub(r"(?<![\w-])--\w[\w-]*", unbroken, str(escape(text))))

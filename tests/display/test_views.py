@@ -2,16 +2,22 @@
 
 import base64
 import itertools
+import re
 from datetime import date, timedelta
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lab.client.airflow_cli import CommandResult
 from lab.client.logs import Log
 from lab.display import calendar, graph, render
 from lab.display.source import Source
 from lab.display.table import Table
+from lab.display.view import _templates
+from lab.errors import Stuck
+from lab.notebook.magics import ShownError
 from lab.rest import logs
 
 SEEDED = settings(derandomize=True, deadline=None)
@@ -47,6 +53,78 @@ def test_a_run_with_no_tasks_can_be_drawn_as_a_child():
     parent = graph.Panel([graph.Node("start", "success")], [], "parent")
     svg = drawn([parent, graph.Panel([], [], "child: success", cause="start")])
     assert "child: success" in [text.text for text in svg.findall("{*}text")]
+
+
+@pytest.mark.parametrize("cause", "abcd")
+def test_the_arrow_to_a_child_run_leaves_its_own_task_and_passes_behind_no_other(cause):
+    parent = graph.Panel([graph.Node(name, "success") for name in "abcd"], [("a", "d")], "parent")
+    svg = drawn([parent, graph.Panel([graph.Node("e", "success")], [], "child", cause=cause)])
+    start, *steps = svg.find("{*}g/{*}path[@stroke-dasharray]").get("d").split()
+    points = [tuple(map(float, start[1:].split(",")))]
+    for step in steps:
+        (x, y), to = points[-1], float(step[1:])
+        points.append((x, to) if step[0] == "V" else (to, y))
+    names = [text.text for text in svg.findall("{*}text[@font-weight]")]
+    for name, box in zip(names, svg.findall("{*}rect[@fill='#fff']"), strict=True):
+        left, top, width, height = (float(box.get(side)) for side in ("x", "y", "width", "height"))
+        assert (points[0] == (left + width / 2, top + height)) == (name == cause)
+        for ends in itertools.pairwise(points):
+            xs, ys = zip(*ends, strict=True)
+            beside = max(xs) <= left or min(xs) >= left + width
+            assert beside or max(ys) <= top or min(ys) >= top + height
+
+
+def test_a_wide_graph_does_not_shrink_its_letters_below_nine_pixels():
+    names = [f"step_{number}" for number in range(20)]
+    panels = [graph.Panel([graph.Node(name, "") for name in names], [*itertools.pairwise(names)])]
+    html, svg = parts().picture(graph.picture(panels), ""), drawn(panels)
+    scale = int(re.search(r"min-width:(\d+)px", html)[1]) / int(svg.get("width"))
+    assert 9 <= int(svg.get("font-size")) * scale < 12
+
+
+def parts():
+    return _templates().get_template("parts.html").module
+
+
+def contrast(*colours):
+    """The ratio that WCAG 2 defines."""
+
+    def luminance(colour):
+        channels = [value / 255 for value in bytes.fromhex(colour[1:])]
+        r, g, b = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b
+
+    darker, lighter = sorted(map(luminance, colours))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def test_states_can_be_read_in_both_themes():
+    colours = {**parts().COLOURS, "any other": parts().GREY}
+    assert [state for state, colour in colours.items() if contrast(colour, "#ffffff") < 4.5] == []
+    for track in ("#f0f0f0", "#1e1e1e"):  # a timeline's, on JupyterLab's light and dark pages
+        faint = {state for state, colour in colours.items() if contrast(colour, track) < 3}
+        assert faint <= {"info", "would run"}  # never a bar
+
+
+@pytest.mark.parametrize("state", ["deferred", "up_for_reschedule", "awaiting_input"])
+def test_a_task_that_waits_does_not_look_like_one_that_has_not_started(state):
+    svg = drawn([graph.Panel([graph.Node("a", "", state), graph.Node("b", "")], [])])
+    assert len({box.get("stroke") for box in svg.findall("{*}rect")}) == 2
+
+
+def test_backticks_in_a_sentence_become_code():
+    words = "It has `depends_on_past`."
+    error = ShownError(Stuck(words, next_step=words))
+    for html in (error._repr_html_(), render("notice", words=words)):
+        assert "<code>depends_on_past</code>" in html
+        assert "`" not in html
+
+
+def test_no_line_breaks_inside_an_option():
+    line = "airflow backfill create --to-date 2022-10-05"
+    command = CommandResult(line, 0, "", "")._repr_html_()
+    for html in (command, parts().command(line), render("notice", words="Add `--to-date`.")):
+        assert re.findall(r'<span style="white-space:nowrap">(.*?)</span>', html) == ["--to-date"]
 
 
 @SEEDED
