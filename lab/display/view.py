@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     import jinja2
 
 T = TypeVar("T")
+OPTION_OR_DATE = re.compile(r"(?<![\w/.-])(?:--\w[\w-]*|\d{4}-\d\d-\d\d)")
 
 
 class View:
@@ -66,7 +67,7 @@ def _templates() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.filters["code"] = _code
-    environment.filters["whole_options"] = _whole_options
+    environment.filters["unbroken"] = _unbroken
     return environment
 
 
@@ -74,12 +75,12 @@ def _code(text: str) -> str:
     """Escape a sentence, and set its `backticked` parts as code."""
     from markupsafe import Markup
 
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(_whole_options(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(_unbroken(text))))
 
 
-def _whole_options(text: str) -> str:
-    """Escape text, and keep each --option on one line. A browser would break after any hyphen."""
+def _unbroken(text: str) -> str:
+    """Escape text, and keep each --option and date whole. A browser breaks after any hyphen."""
     from markupsafe import Markup, escape
 
-    unbroken = r'<span style="white-space:nowrap">\g<0></span>'
-    return Markup(re.sub(r"(?<![\w-])--\w[\w-]*", unbroken, str(escape(text))))
+    span = r'<span style="white-space:nowrap">\g<0></span>'
+    return Markup(OPTION_OR_DATE.sub(span, str(escape(text))))

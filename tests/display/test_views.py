@@ -120,11 +120,12 @@ def test_backticks_in_a_sentence_become_code():
         assert "`" not in html
 
 
-def test_no_line_breaks_inside_an_option():
+def test_no_line_breaks_inside_an_option_or_a_date():
     line = "airflow backfill create --to-date 2022-10-05"
     command = CommandResult(line, 0, "", "")._repr_html_()
-    for html in (command, parts().command(line), render("notice", words="Add `--to-date`.")):
-        assert re.findall(r'<span style="white-space:nowrap">(.*?)</span>', html) == ["--to-date"]
+    for html in (command, parts().command(line), render("notice", words=f"Run `{line}`.")):
+        whole = re.findall(r'<span style="white-space:nowrap">(.*?)</span>', html)
+        assert whole == ["--to-date", "2022-10-05"]
 
 
 @SEEDED
