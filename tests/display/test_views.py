@@ -80,6 +80,9 @@ def test_a_wide_graph_does_not_shrink_its_letters_below_nine_pixels():
     html, svg = parts().picture(graph.picture(panels), ""), drawn(panels)
     scale = int(re.search(r"min-width:(\d+)px", html)[1]) / int(svg.get("width"))
     assert 9 <= int(svg.get("font-size")) * scale < 12
+    assert "scroll it" in html
+    narrow = graph.picture([graph.Panel([graph.Node("a", "")], [])])
+    assert "scroll it" not in parts().picture(narrow, "")
 
 
 def parts():
