@@ -131,6 +131,12 @@ def test_no_line_breaks_inside_an_option_or_a_date():
         assert whole == ["--to-date", "2022-10-05"]
 
 
+@pytest.mark.parametrize(("exit_code", "wrapping"), [(0, "pre"), (2, "pre-wrap")])
+def test_only_a_failed_commands_lines_wrap(exit_code, wrapping):
+    html = CommandResult("airflow dags list", exit_code, "output", "")._repr_html_()
+    assert re.findall(r"<pre [^>]*white-space:([\w-]+)", html) == [wrapping]
+
+
 @SEEDED
 @given(MARKUP)
 def test_text_stays_text(text):
