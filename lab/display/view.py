@@ -68,6 +68,7 @@ def _templates() -> "jinja2.Environment":
     )
     environment.filters["code"] = _code
     environment.filters["unbroken"] = _unbroken
+    environment.filters["numbered_items"] = _numbered_items
     return environment
 
 
@@ -84,3 +85,7 @@ def _unbroken(text: str) -> str:
 
     span = r'<span style="white-space:nowrap">\g<0></span>'
     return Markup(OPTION_OR_DATE.sub(span, str(escape(text))))
+
+
+def _numbered_items(paragraph: str) -> list[str]:
+    return re.split(r"^\d+\. ", paragraph, flags=re.M)[1:]

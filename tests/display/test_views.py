@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import lab
 from lab.client.airflow_cli import CommandResult
 from lab.client.logs import Log
 from lab.display import calendar, graph, render
@@ -135,6 +136,13 @@ def test_no_line_breaks_inside_an_option_or_a_date():
 def test_only_a_failed_commands_lines_wrap(exit_code, wrapping):
     html = CommandResult("airflow dags list", exit_code, "output", "")._repr_html_()
     assert re.findall(r"<pre [^>]*white-space:([\w-]+)", html) == [wrapping]
+
+
+def test_an_exercises_numbered_rules_are_a_list(own_workspace):
+    html = lab.exercise("invoice_amounts", own_workspace.root)._repr_html_()
+    first, second = re.findall(r"<li>(.*?)</li>", html.partition("<ol")[2], re.S)
+    assert first == "Delivery costs 5. From a total of 50 it is free.\n"
+    assert second.startswith("<code>add_delivery</code> returns")
 
 
 @SEEDED
