@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # A second one beside the lab's would fight over the database, and listen on every interface.
 SERVERS = ("api-server", "scheduler", "dag-processor", "triggerer", "standalone", "webserver")
 LOG_LINE = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z \[(?:info|debug|warning) *\].*\n?", re.M)
+# From a task, its hooks or its DAG file, as under `tasks test`.
+TASK_LINE = re.compile(r"^\S+Z \[\w+ *\] (.*?) +\[(?:airflow\.task|unusual_prefix_).*", re.M)
 TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?: .*\n)+", re.M)
 
 
@@ -41,7 +43,8 @@ class CommandResult(View):
     @property
     def gist(self) -> str:
         """The output without Airflow's own log lines and stack frames."""
-        text = TRACEBACK.sub("", LOG_LINE.sub("", self.stdout + self.stderr))
+        text = TASK_LINE.sub(r"\1", self.stdout + self.stderr)
+        text = TRACEBACK.sub("", LOG_LINE.sub("", text))
         return clip("\n".join(line.rstrip() for line in text.strip("\n").splitlines()), 10_000)
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
 """Small pieces of plain-text views."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 MAX_ROWS = 40  # a view shows no more than this, and says how many it left out
@@ -19,8 +20,17 @@ def columns(
     """Aligned lines for the first rows, and a line for those left out."""
     cells = [[str(value) for value in row] for row in rows]
     shown = cells[:most]
-    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
-    lines = [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
+    widths = [max(map(_width, column)) for column in zip(*shown, strict=True)]
+    lines = [indent + "  ".join(map(_padded, row, widths)).rstrip() for row in shown]
     if len(cells) > len(shown):
         lines.append(f"{indent}… and {len(cells) - len(shown):,} more")
     return lines
+
+
+def _width(text: str) -> int:
+    """A Korean or Chinese letter fills two columns."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))

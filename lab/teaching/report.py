@@ -4,12 +4,12 @@ import csv
 import io
 import json
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lab.display.text import clip, count
+from lab.display.text import clip, columns, count
 from lab.display.view import render
 from lab.errors import BadInput
 
@@ -94,9 +94,10 @@ class Report:
             for each in self.exercises
             if (names := self.passed_by(each))
         ]
-        lines = _aligned([self.HEADINGS, *stuck])
+        lines = columns([self.HEADINGS, *stuck], indent="", most=len(stuck) + 1)
         if passed:
-            lines += ["", *_aligned([("Lesson", "Exercise", "Passed", "By"), *passed])]
+            rows = [("Lesson", "Exercise", "Passed", "By"), *passed]
+            lines += ["", *columns(rows, indent="", most=len(rows))]
         if rest := len(self.exercises) - len(passed):
             lines += ["", f"{count(rest, 'exercise')} passed by nobody yet."]
         return "\n".join(lines)
@@ -218,15 +219,3 @@ def _text(text: str) -> str:
 
 def _not_a_formula(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    def width(text: str) -> int:  # a Korean or Chinese letter fills two columns
-        return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
-
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    padded = (
-        (cell + " " * (most - width(cell)) for cell, most in zip(row, widths, strict=True))
-        for row in rows
-    )
-    return ["  ".join(cells).rstrip() for cells in padded]

@@ -40,6 +40,24 @@ def test_an_old_backfill_command_is_translated_and_not_run(af, command):
     assert len(af.dag("backfill_tutorial").runs("2021-01-01", "2021-01-02")) == 0
 
 
+def test_cli_shows_what_a_tested_task_said(af, add):
+    code = """
+        import logging
+        from airflow.sdk import DAG, task
+        with DAG("cli_tested"):
+            @task
+            def speak():
+                print("printed")
+                logging.getLogger(__name__).info("logged [twice]")
+                return 7
+            speak()
+    """
+    add("cli_tested.py", code)
+    shown = af.cli("tasks test cli_tested speak").gist
+    assert "printed\nlogged [twice]\nDone. Returned value was: 7" in shown
+    assert "DagBag from" not in shown
+
+
 def test_cli_hides_the_workspaces_secrets_and_starts_no_server(af):
     shown = af.cli("connections get slack_connection -o json")
     assert "/services/alerts/***" in shown
