@@ -19,7 +19,7 @@ RUN python3 -m venv /opt/venv && pip install --require-hashes -r /opt/venv/hub.t
 FROM system
 COPY --from=packages /opt/venv /opt/venv
 
-COPY hub/accounts.py hub/authenticator.py hub/jupyterhub_config.py /opt/hub/
+COPY hub/accounts.py hub/authenticator.py hub/jupyterhub_config.py hub/settings.py /opt/hub/
 RUN chmod 755 /opt/hub/accounts.py && ln -s /opt/hub/accounts.py /usr/local/bin/accounts
 ENV PYTHONPATH=/opt/hub
 

@@ -17,6 +17,8 @@ services:
       HUB_URL: ${HUB_URL:-http://127.0.0.1:${HUB_PORT:-8000}}
       CLASS_NAME: ${COMPOSE_PROJECT_NAME}
       LEARNER_MEMORY: ${LEARNER_MEMORY:-2560M}
+      LEARNER_CPUS: ${LEARNER_CPUS:-2}
+      LEARNER_IDLE_MINUTES: ${LEARNER_IDLE_MINUTES:-120}
     volumes:
       - hub:/srv/hub
       - /var/run/docker.sock:/var/run/docker.sock

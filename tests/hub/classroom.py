@@ -1,17 +1,22 @@
 """A class as its instructor runs it, and a learner as their browser meets it."""
 
+import contextlib
+import json
 import os
 import re
 import secrets
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 
-from playwright.sync_api import Page, expect
+from playwright.sync_api import Page, expect, sync_playwright
 
 from lab import course
 from lab.workspace import free_port
 
 MINUTE = 60_000
+# Left empty, each has its default, whatever hub/.env says.
+SETTINGS = ("HUB_URL", "LEARNER_MEMORY", "LEARNER_CPUS", "LEARNER_IDLE_MINUTES")
 NO_WINDOWING = (
     "d=~/.jupyter/lab/user-settings/@jupyterlab/notebook-extension; mkdir -p $d; "
     """echo '{"windowingMode": "none"}' > $d/tracker.jupyterlab-settings"""
@@ -26,6 +31,37 @@ def docker(*args, check=True, **options):
     return done
 
 
+@contextlib.contextmanager
+def chromium():
+    """Gives a function that opens a page with cookies of its own, as on another computer."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "Chromium is not installed"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+
+        def new_page():
+            context = browser.new_context(viewport={"width": 1280, "height": 900})
+            context.set_default_timeout(2 * MINUTE)
+            return context.new_page()
+
+        yield new_page
+        browser.close()
+
+
+def sees(tab, words):
+    expect(tab.get_by_text(words).first).to_be_visible(timeout=3 * MINUTE)
+
+
+def ask(tab, path, method="GET", body=None):
+    """Calls Airflow's API from its own page, as its UI does."""
+    script = """async ([path, method, body]) => {
+        const headers = {"Content-Type": "application/json"};
+        const reply = await fetch("api/v2" + path, {method, headers, body});
+        return [reply.status, await reply.json()];
+    }"""
+    return tab.evaluate(script, [path, method, body and json.dumps(body)])
+
+
 def _is_save(request):
     return request.method == "PUT" and "/api/contents/" in request.url
 
@@ -34,13 +70,14 @@ def _is_save(request):
 class Hub:
     name: str = field(default_factory=lambda: f"class-test-{secrets.token_hex(4)}")
     port: int = field(default_factory=free_port)
+    settings: dict[str, str] = field(default_factory=dict)
 
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
     def compose(self, *args, **options):
-        own = {"HUB_PORT": str(self.port), "HUB_URL": "", "LEARNER_MEMORY": ""}
+        own = dict.fromkeys(SETTINGS, "") | {"HUB_PORT": str(self.port)} | self.settings
         place = {"cwd": course.home() / "hub", "env": os.environ | own}
         return docker("compose", "--project-name", self.name, *args, **place, **options)
 
@@ -54,6 +91,14 @@ class Hub:
     def made(self, *kind):
         """The learners' containers or volumes, which Compose does not know of."""
         return docker(*kind, "--quiet", "--filter", f"name={self.name}-user-").stdout.split()
+
+    @contextlib.contextmanager
+    def running(self):
+        try:
+            self.compose("up", "--build", "--wait")
+            yield self
+        finally:
+            self.destroy()
 
     def destroy(self):
         self.compose("stop")
@@ -84,6 +129,12 @@ class Learner:
         """Runs in a login shell, as JupyterLab's terminals are."""
         where = ("--workdir", "/home/learner/course", "--env", f"LAB_UI_URL={self.url}/airflow")
         return docker("exec", *where, self.container, "bash", "-lc", script, **options)
+
+    def cpu_limit(self):
+        """In cores, as the kernel enforces it inside the container; None for no limit."""
+        read = "cd /sys/fs/cgroup; cat cpu.max || cat cpu/cpu.cfs_{quota,period}_us"
+        quota, period = self.shell(read).stdout.split()
+        return None if quota in ("max", "-1") else int(quota) / int(period)
 
     def log_in(self, address=None):
         self.page.goto(address or self.hub.url)

@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.hub.classroom import MINUTE, Learner, docker
+from tests.hub.classroom import MINUTE, Learner, ask, docker, sees
 
 pytestmark = pytest.mark.hub
 LESSONS = {"learner-1": "00_first_dag", "learner-2": "01_slack_alerts", "learner-3": "02_xcom"}
@@ -40,10 +40,6 @@ def learners(hub, new_page):
     return everyone
 
 
-def sees(tab, words):
-    expect(tab.get_by_text(words).first).to_be_visible(timeout=3 * MINUTE)
-
-
 def links(learner):
     found = learner.page.locator(".jp-OutputArea a[href]")
     return found.evaluate_all("links => links.map(link => link.href)")
@@ -51,16 +47,6 @@ def links(learner):
 
 def alert_link(learner):
     return learner.page.locator(".jp-OutputArea a[href*='/tasks/failed_job'][href*='try_number']")
-
-
-def ask(tab, path, method="GET", body=None):
-    """Calls Airflow's API from its own page, as its UI does."""
-    script = """async ([path, method, body]) => {
-        const headers = {"Content-Type": "application/json"};
-        const reply = await fetch("api/v2" + path, {method, headers, body});
-        return [reply.status, await reply.json()];
-    }"""
-    return tab.evaluate(script, [path, method, body and json.dumps(body)])
 
 
 def state(learner):
@@ -178,6 +164,7 @@ def test_a_container_is_unprivileged_and_limited_and_has_a_volume_of_its_own(lea
     for learner in learners:
         [found] = json.loads(docker("inspect", learner.container).stdout)
         assert (found["HostConfig"]["Memory"], found["State"]["OOMKilled"]) == (2560 * 2**20, False)
+        assert learner.cpu_limit() == 2
         assert [mount["Name"] for mount in found["Mounts"]] == [learner.container]
         process = learner.shell("cat /proc/1/status").stdout
         for line in (r"Uid:\s+1000\s", r"CapBnd:\s+0+\n", r"NoNewPrivs:\s+1"):
