@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import nbformat
 import pytest
+from playwright.sync_api import expect
 
 from lab import wait
-from tests.hub.classroom import Hub, Learner, ask, docker, sees
+from tests.hub.classroom import MINUTE, Hub, Learner, ask, docker, sees
 
 pytestmark = pytest.mark.hub
 # The timeout, and several of the culler's rounds.
@@ -70,7 +71,8 @@ def test_an_idle_server_stops_and_its_learner_comes_back_to_their_work(learner):
     learner.shell(f"echo {shlex.quote(json.dumps(notebook))} > my-lessons/idle.ipynb")
     learner.open("idle")
     learner.run_all()
-    sees(learner.page.locator(".jp-OutputArea"), "Still printing")
+    printing = learner.page.locator(".jp-OutputArea", has_text="Still printing")
+    expect(printing).to_be_visible(timeout=10 * MINUTE)  # as long as a lesson may take
     learner.save()
     learner.page.goto("about:blank")
     work = "sha256sum my-lessons/*.ipynb dags/mine/*.py"
