@@ -34,7 +34,7 @@ PRINT_THEN_KEEP_SILENT = f"""import pathlib, time
 for _ in range({PAST_THE_TIMEOUT}):
     print("Still printing")
     time.sleep(1)
-pathlib.Path("printed").touch()
+(pathlib.Path.home() / "printed").touch()
 time.sleep(3600)"""
 
 
@@ -91,7 +91,7 @@ def test_an_idle_server_stops_and_its_learner_comes_back_to_their_work(learner):
     page.locator("#start", has_text="Launch").click()
     sees(page, "Welcome")
     assert learner.shell(work).stdout == before
-    learner.shell("test -f printed")  # so a cell's output had kept the server, with no tab open
+    learner.shell("test -f ~/printed")  # so printing had kept the server, with no tab open
 
     runs = "/dags/left_running/dagRuns"
     assert ask(page, runs, "POST", {"dag_run_id": "new", "logical_date": None})[0] == 200
