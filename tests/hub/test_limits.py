@@ -15,14 +15,15 @@ pytestmark = pytest.mark.hub
 # The timeout, and several of the culler's rounds.
 PAST_THE_TIMEOUT = 100
 DAG = """%%dag left_running.py
-import time
+import pathlib, time
 from airflow.sdk import dag, task
 
 @dag(params={"seconds": 0})
 def left_running():
     @task
     def nap(params):
-        time.sleep(params["seconds"])
+        if not (pathlib.Path.home() / "printed").exists():  # so, before the server stops
+            time.sleep(params["seconds"])
 
     nap()
 
@@ -101,7 +102,8 @@ def test_an_idle_server_stops_and_its_learner_comes_back_to_their_work(learner):
         return found if set(found.values()) <= {"success", "failed"} else None
 
     states = wait.until(ended, timeout=180, give_up=lambda: AssertionError(ask(page, runs)))
-    assert states == {"finished": "success", "cut_short": "failed", "new": "success"}
+    # Airflow starts the tasks of a dead scheduler again.
+    assert states == dict.fromkeys(("finished", "cut_short", "new"), "success")
     page.goto("about:blank")
 
 
