@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -177,11 +178,12 @@ def fresh(kind: type[Lab]) -> Iterator[Lab]:
 
 def timed_backfill(side: Lab) -> float:
     """Stock on SQLite often refuses a backfill over a lock. Only the accepted one is timed."""
-    for _ in range(4 if isinstance(side, Stock) else 0):
+    for _ in range(20 if isinstance(side, Stock) else 0):
         try:
             return seconds(side.backfill)
         except ServerError as error:
             print(f"stock  refused a backfill: {error.what}", flush=True)
+            time.sleep(3)  # its DAG processor writes for many seconds on end
     return seconds(side.backfill)
 
 

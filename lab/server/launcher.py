@@ -29,7 +29,7 @@ from lab.workspace.files import disk_full, write_atomic
 
 # A component that dies this often in this many seconds will not get better by itself.
 MAX_DEATHS, DEATH_WINDOW = 5, 60
-MAX_STAGGER = 0.8  # seconds that a component waits for a free CPU
+MAX_STAGGER = 2.4  # seconds that the components wait for a free CPU, all together
 PYTHON = (sys.executable, "-P")
 
 
@@ -55,8 +55,9 @@ class Launcher:
         self._start(first)
         self._migrate()
         self._start(second)
+        deadline = time.monotonic() + MAX_STAGGER
         for name in (*others, "commands"):
-            _wait_for_a_free_cpu()  # so that the API server keeps one to itself
+            _wait_for_a_free_cpu(deadline - time.monotonic())  # so that the API server keeps one to itself
             self._start(name)
         while self._pids:
             pid, status = os.wait()
@@ -135,14 +136,14 @@ class Launcher:
             write_atomic(self._folder / "launcher.json", json.dumps(report).encode())
 
 
-def _wait_for_a_free_cpu() -> None:
+def _wait_for_a_free_cpu(timeout: float) -> None:
     def is_free() -> bool | None:
         idle = sum(100 - used for used in psutil.cpu_percent(interval=0.05, percpu=True))
         return idle >= 50 or None
 
     busy = Stuck("Other programs keep every CPU busy.", next_step="Start all the same.")
     with contextlib.suppress(Stuck):
-        wait.until(is_free, timeout=MAX_STAGGER, give_up=lambda: busy, max_pause=0)
+        wait.until(is_free, timeout=timeout, give_up=lambda: busy, max_pause=0)
 
 
 if __name__ == "__main__":
