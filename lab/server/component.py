@@ -33,7 +33,9 @@ SHARED_MODULES = [
     "airflow.providers.standard.operators.empty",
     "airflow.providers.standard.operators.trigger_dagrun",
     "airflow.providers.slack.notifications.slack_webhook",
+    "a2wsgi",
     "jinja2.ext",
+    "uvicorn",
 ]
 # The API server spends its first seconds on these, which need no database.
 API_ROUTES = [
