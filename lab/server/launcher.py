@@ -57,7 +57,8 @@ class Launcher:
         self._start(second)
         deadline = time.monotonic() + MAX_STAGGER
         for name in (*others, "commands"):
-            _wait_for_a_free_cpu(deadline - time.monotonic())  # so that the API server keeps one to itself
+            # Stagger the starts, so that the API server keeps a CPU to itself.
+            _wait_for_a_free_cpu(deadline - time.monotonic())
             self._start(name)
         while self._pids:
             pid, status = os.wait()
