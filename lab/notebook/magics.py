@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,7 +63,14 @@ def register(shell: Any) -> None:
 
     shell.register_magic_function(dag, "cell")
     shell.events.register("post_run_cell", show_scan)
+    _put_own_programs_on_path()
     _tell_of_newer_version()
+
+
+def _put_own_programs_on_path() -> None:
+    """For a cell's `!pytest` or `!lab`. nbval, papermill and editors activate no environment."""
+    if (own := str(Path(sys.executable).parent)) not in os.get_exec_path():
+        os.environ["PATH"] = os.pathsep.join([own, *os.get_exec_path()])
 
 
 def _tell_of_newer_version() -> None:
