@@ -16,7 +16,7 @@ import httpx
 from lab import wait
 from lab.errors import LabFault
 from lab.notebook import first_page
-from lab.workspace import LOOPBACK, Workspace, free_port
+from lab.workspace import LOOPBACK, Workspace, free_port, programs
 from lab.workspace.browser_pass import SECRET_VARIABLE, TOKEN_VARIABLE
 from lab.workspace.files import disk_errors
 
@@ -72,12 +72,10 @@ def serving(
             "AsyncFileContentsManager.checkpoints_class": "lab.notebook.checkpoints.InOneFolder",
             "FileCheckpoints.checkpoint_dir": own_files / "checkpoints",
         }
-    first = [CONFIG / "bin", Path(sys.executable).parent]
-    programs = os.pathsep.join([*map(str, first), *os.get_exec_path()])
     own = {
         TOKEN_VARIABLE: token,
         SECRET_VARIABLE: workspace.state.secrets.api,
-        "PATH": programs,
+        "PATH": programs.search_path(CONFIG / "bin"),
         "JUPYTER_CONFIG_PATH": str(CONFIG),
     }
     log = workspace.private / "jupyter.log"

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from lab.course.layout import find_workspace
 from lab.display import View
 from lab.display.status import in_notebook, notice
 from lab.errors import BadInput, LabError, LabFault
+from lab.workspace import programs
 
 EXPECT_ERROR = "--expect-error"
 
@@ -69,8 +69,8 @@ def register(shell: Any) -> None:
 
 def _put_own_programs_on_path() -> None:
     """For a cell's `!pytest` or `!lab`. nbval, papermill and editors activate no environment."""
-    if (own := str(Path(sys.executable).parent)) not in os.get_exec_path():
-        os.environ["PATH"] = os.pathsep.join([own, *os.get_exec_path()])
+    if str(programs.FOLDER) not in os.get_exec_path():
+        os.environ["PATH"] = programs.search_path()
 
 
 def _tell_of_newer_version() -> None:

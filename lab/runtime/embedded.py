@@ -18,7 +18,7 @@ from lab import wait
 from lab.errors import REINSTALL, BadInput, LabFault, not_found
 from lab.runtime import project_settings, settings
 from lab.runtime.base import COMPONENTS
-from lab.workspace import LOOPBACK, Workspace, processes
+from lab.workspace import LOOPBACK, Workspace, processes, programs
 from lab.workspace.files import write_atomic
 
 SERVER = Path(__file__).parents[1] / "server"
@@ -182,7 +182,7 @@ class Embedded:
         # A company proxy must not be handed the traffic between the components.
         direct = [LOOPBACK, "localhost", inherited.get("NO_PROXY"), inherited.get("no_proxy")]
         own["NO_PROXY"] = own["no_proxy"] = ",".join(filter(None, direct))
-        own["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        own["PATH"] = programs.search_path()
         if sys.platform == "darwin":
             own["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"  # the DAG processor forks there too
         return inherited | own

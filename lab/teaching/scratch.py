@@ -7,7 +7,6 @@ an exercise would replace their answer to it.
 import contextlib
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +16,7 @@ from lab.course import copies, session
 from lab.course.layout import STATE_VARIABLE, find_workspace
 from lab.errors import BadInput
 from lab.teaching.lessons import is_own_checkout
-from lab.workspace import Workspace
+from lab.workspace import Workspace, programs
 from lab.workspace.files import disk_errors
 
 MAX_FILES = 50_000
@@ -31,7 +30,7 @@ def running_copy(
 ) -> Iterator[Workspace]:
     """The copy is gone afterwards, with its Airflow, unless a folder is named to keep it in."""
     # A cell's `!lab` or `!pytest` must be this Python's, also where its venv is not activated.
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    os.environ["PATH"] = programs.search_path()
     for variable in ("LAB_UI_URL", STATE_VARIABLE):  # they lead to the author's own Airflow
         os.environ.pop(variable, None)
     with contextlib.ExitStack() as stack:
