@@ -2,6 +2,7 @@
 
 import re
 
+from lab.dagfiles.parse_errors import NOT_STORED
 from lab.diagnosis import catalogue, scanner
 from lab.diagnosis.catalogue.packages import requirements_of
 from lab.diagnosis.topics import Topic
@@ -14,8 +15,6 @@ from lab.workspace.redact import redactor
 MAX_EXCEPTION_LENGTH = 1000
 # Scan rules that say no more than the traceback and the catalogue do.
 REPEATS_THE_ERROR = {"syntax-error", "dag-definition", "variable-at-import"}
-# How the lab's DAG processor begins an error of its `persist_parsing_result`, with no traceback.
-NOT_STORED = "Its DAGs could not be stored."
 FRAME = re.compile(
     r'^  File "(?P<file>.+)", line (?P<line>\d+)(?:, in (?P<function>.+))?(?:\n    (?P<code>.+))?',
     re.M,

@@ -1,4 +1,4 @@
-"""Keeps Airflow from reading an editor's copy of a DAG file as a second DAG."""
+"""Which files Airflow imports. An editor's copy of a DAG file must not become a second DAG."""
 
 from pathlib import Path
 from zipfile import ZipFile
@@ -6,7 +6,7 @@ from zipfile import ZipFile
 from airflow.utils.file import might_contain_dag_via_default_heuristic
 
 from lab.dagfiles.discovery import is_hidden
-from lab.server import bundles
+from lab.server import bundles, one_dag
 
 
 def might_contain_dag(file_path: str, zip_file: ZipFile | None = None) -> bool:
@@ -16,4 +16,6 @@ def might_contain_dag(file_path: str, zip_file: ZipFile | None = None) -> bool:
     for folder in bundles.folders().values():
         if file.is_relative_to(folder) and is_hidden(file.relative_to(folder)):
             return False
+    if one_dag.is_unrelated(file):
+        return False
     return might_contain_dag_via_default_heuristic(file_path, zip_file)

@@ -22,10 +22,9 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from lab.dagfiles import digests
+from lab.dagfiles.parse_errors import CRASHED, NOT_STORED
 from lab.server import bundles, callbacks, tables, wakeup
 from lab.server.parse_inputs import InputTracker
-
-CRASHED = "Python stopped while importing it, with no error. Look for os._exit() or a crash in C."
 
 
 class Manager(DagFileProcessorManager):
@@ -114,7 +113,7 @@ class Manager(DagFileProcessorManager):
         except Exception as error:  # Airflow only logs it
             session.rollback()
             cause = str(error).partition("\n")[0]
-            self._store_error = f"Its DAGs could not be stored. {type(error).__name__}: {cause}"
+            self._store_error = f"{NOT_STORED} {type(error).__name__}: {cause}"
             raise
 
     def _hand_back(self, dag_ids: set[str]) -> None:

@@ -177,7 +177,7 @@ def test_a_command_past_its_deadline_is_ended(af, add):
     endless = HELLO.format(name="contract_endless", word="never")
     add("contract_endless.py", endless.replace('print("never")', "import time; time.sleep(600)"))
     with pytest.raises(lab.Stuck, match="had not ended"):
-        af.cli("tasks test contract_endless greet", timeout=1)
+        pytest.fail(str(af.cli("tasks test contract_endless greet", timeout=1)))
 
     def running():
         lines = [process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"])]

@@ -69,8 +69,9 @@ def test_a_runs_log_gives_each_cause(af, add):
     ],
     ids=["variable", "cycle", "own", "left to the scan", "not stored"],
 )
-def test_an_import_error_gives_its_cause(add, code, words):
+def test_an_import_error_gives_its_cause(af, add, code, words):
     file = f"from airflow.sdk import DAG, Variable, task\nwith DAG('catalogue_bad'):\n    {code}\n"
     with pytest.raises(lab.DagImportError) as raised:
         add("catalogue_bad.py", file)
+    (af.workspace.added / "catalogue_bad.py").unlink()
     assert [word for word in words if word not in str(raised.value)] == []
