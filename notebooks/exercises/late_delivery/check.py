@@ -16,8 +16,9 @@ def check(it: Checker) -> None:
 
     # The late run began before that whole run, so it has had its chance to go wrong.
     it.stage("A late delivery is waited for")
-    late = late.refresh()
-    if late["count_bags"].tries:
+    late = it.watch(late, until=lambda now: any(task.tries for task in now))
+    others = [task for task in late if task.task_id != "count_bags"]
+    if late["count_bags"].tries or all(task.state == "success" for task in others):
         it.last_url = late.url
         raise NotYet(
             f"`count_bags` should wait for the delivery of {LATE}. It started without it.",

@@ -1,8 +1,9 @@
 """Tries the project stage by stage. It knows no task's name, and judges only what comes out."""
 
 import contextlib
+import time
 
-from lab import NotFound, Run
+from lab import LabFault, NotFound, Run
 from lab.exercises import Checker, NotYet, check_one_transaction
 
 REPORT, TABLE, TARGET = "ex_web_report", "ex_web_orders", "ex_web_target"
@@ -18,6 +19,8 @@ CORRECTED, LATE_FILE = "beans,126 tea,22 tea,22", "cake,140 coffee,8"
 BACKFILL = {"2022-12-27": "beans,54 bagel,10", EMPTY: "", "2022-12-29": "cake,42 tea,3"}
 FIRST_TARGET, BACKFILL_TARGET, LESSON_TARGET = 137, 60, 100
 WITHOUT_A_WORKER = ("up_for_reschedule", "deferred", "up_for_retry")
+LEFT_ITS_WORKER = ("Rescheduling task", "Pausing task as DEFERRED")  # in a task's log
+SENSOR_TIMEOUT = 10
 
 
 def check(it: Checker) -> None:
@@ -95,14 +98,19 @@ def run_again(it: Checker) -> None:
 def wait_for_the_file(it: Checker, missing: Run) -> None:
     it.stage("Wait")
     must_fail(it, missing, "its file never came")
-    run = it.start(logical_date=LATE)
-    run = it.watch(run, until=lambda now: any(task.state in WITHOUT_A_WORKER for task in now))
-    if run.ended_at:
+    began = time.monotonic()
+    run = it.watch(it.start(logical_date=LATE), until=has_let_go)
+    if run.ended_at and not has_let_go(run):
         raise NotYet(
             f"The file of {LATE} was late, and no task waited for it without holding a worker.",
             look='Use a sensor with `mode="reschedule"` or `deferrable=True`, and `timeout=10`.',
         )
     write(it, LATE, LATE_FILE)
+    if time.monotonic() - began > SENSOR_TIMEOUT and it.finish(run, expect=None).state == "failed":
+        raise LabFault(
+            f"The check was too slow to bring the file of {LATE} within {SENSOR_TIMEOUT} seconds.",
+            next_step="Let other runs finish, close other programs, and check again.",
+        )
     run = it.finish(run)
     loaded(it, run, LATE_FILE, "That file came late. Load it after the wait.")
     reported(it, run, LATE_FILE)
@@ -111,6 +119,14 @@ def wait_for_the_file(it: Checker, missing: Run) -> None:
             f"The run for {LATE} succeeded, so it should send no alert. It sent {len(alerts)}.",
             look="Alert only with an `on_failure_callback`.",
         )
+
+
+def has_let_go(run: Run) -> bool:
+    if any(task.state in WITHOUT_A_WORKER or task.tries > 1 for task in run):
+        return True
+    # A log also shows a short pause that fell between two looks at the state.
+    logs = [task.log() for task in run if task.tries]
+    return any(words in log for log in logs for words in LEFT_ITS_WORKER)
 
 
 def alert(it: Checker, failing: dict[str, Run]) -> None:
