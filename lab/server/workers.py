@@ -1,7 +1,8 @@
 """Airflow's LocalExecutor, with only as many workers as there is work for.
 
-Airflow starts `parallelism` of them and keeps them for good. Here two are always ready, more come
-when tasks wait, up to `parallelism`, and those leave again once they have been idle for a while.
+Airflow starts `parallelism` of them and keeps them for good. Here two are ready, more come when
+tasks wait, up to `parallelism`, and those leave again once they have been idle for a while.
+Where a fork replaces it in a moment, the second leaves too.
 """
 
 import contextlib
@@ -15,7 +16,7 @@ from airflow.sdk.api.client import Client
 from lab.server import resuming
 
 LINGER_SECONDS = 1.3  # a finished task holds its worker for up to a heartbeat, which is a second
-ALWAYS_READY = 2  # one for such a task, and one for the next
+READY = 2  # one for such a task, and one for the next
 IDLE_SECONDS = 40
 MAX_QUEUE_SECONDS = 20  # longer than a new worker needs to import Airflow
 EXIT_TIMEOUT = 2
@@ -29,7 +30,7 @@ class LocalExecutor(resuming.LocalExecutor):
             Client(base_url="http://127.0.0.1", token="").close()
         # With this set, Airflow starts workers at once, whether it forks or spawns them.
         self.is_mp_using_fork = True
-        with self._at_most(ALWAYS_READY):
+        with self._at_most(READY):
             super().start()
         # It then also undoes gc.freeze(), without which a collection copies every shared page.
         self.is_mp_using_fork = False
@@ -48,13 +49,14 @@ class LocalExecutor(resuming.LocalExecutor):
             before = set(self.workers)
             with self._at_most(self._wanted()):
                 super().sync()
-        if len(self.workers) <= self._needed():
+        kept = 1 if self._forks and not self.unreported else self._needed()
+        if len(self.workers) <= kept:
             self._all_needed = time.monotonic()
         elif time.monotonic() - self._all_needed > IDLE_SECONDS:
             self._end_an_idle_worker()
 
     def _needed(self) -> int:
-        return max(ALWAYS_READY, self.unreported.total())
+        return max(READY, self.unreported.total())
 
     def _wanted(self) -> int:
         """How many workers there should be, if a task is waiting for one."""

@@ -35,6 +35,8 @@ def test_idle_workers_leave_and_eight_come_back_while_a_busy_one_stays(abused, p
     assert busy in scheduler.children()
     again, _ = hold(af, [f"again_{n}" for n in range(7)])
     let_go(af, [long, *again])
+    until(lambda: len(scheduler.children()) == 1)
+    let_go(af, hold(af, ["last_0", "last_1"])[0])
 
 
 def test_workers_that_hang_are_not_counted_on_for_good(own_workspace, boot):
