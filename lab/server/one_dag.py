@@ -2,6 +2,7 @@
 
 Airflow imports the whole DAG folder into that command's one process, and stores all of it. It
 then prints the errors of files that are broken on purpose, and dies if any DAG cannot be stored.
+It also stores another file's DAG as if its Variables were unset, since a command finds none.
 """
 
 import functools
