@@ -41,7 +41,7 @@ class Parse:
 
     def changed(self) -> list[str]:
         """The inputs that are no longer on disk as Airflow read them."""
-        return digests.changed(self.dags, {self.name: digests.ABSENT} | self.inputs)
+        return digests.changed_since_parse(self.dags, self.name, self.inputs)
 
     def is_current(self) -> bool:
         return not self.changed()

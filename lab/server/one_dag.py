@@ -39,5 +39,5 @@ def _files_without(dag_id: str) -> set[Path]:
         Path(os.path.normpath(dags / parse.file))
         for parse in parses
         if dag_id not in parse.dag_ids
-        and not digests.changed(dags, {parse.file: digests.ABSENT} | parse.inputs)
+        and not digests.changed_since_parse(dags, parse.file, parse.inputs)
     }

@@ -19,7 +19,6 @@ def check(it: Checker) -> None:
     late = it.watch(late, until=lambda now: any(task.tries for task in now))
     others = [task for task in late if task.task_id != "count_bags"]
     if late["count_bags"].tries or all(task.state == "success" for task in others):
-        it.last_url = late.url
         raise NotYet(
             f"`count_bags` should wait for the delivery of {LATE}. It started without it.",
             look="Put a sensor before it. The sensor must return False until the table has a row "
