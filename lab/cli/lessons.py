@@ -68,7 +68,7 @@ def refresh(names: Names = None, on: RuntimeOption = None, kept: Kept = None) ->
 
 def test(names: Names = None, on: RuntimeOption = None, kept: Kept = None) -> None:
     """Run lessons under nbval and papermill, and prove that starters fail and solutions pass."""
-    from lab.teaching import execute, lessons, proofs, scratch
+    from lab.teaching import answers, execute, lessons, proofs, scratch
 
     workspace, tally = find_workspace(), Tally()
     chosen = lessons.select(workspace, names or ())
@@ -76,7 +76,8 @@ def test(names: Names = None, on: RuntimeOption = None, kept: Kept = None) -> No
         raise _nothing("lesson or exercise to test")
     # Files that cannot be read are refused before Airflow starts.
     read = {file: (lessons.read(file), execute.variation_of(file)) for file in chosen.lessons}
-    answers = [file for folder in chosen.exercises for file in proofs.answers(workspace, folder)]
+    tried = {folder.name: answers.of_exercise(workspace, folder) for folder in chosen.exercises}
+    to_prove = [answer for of_one in tried.values() for answer in of_one]
     jupyterlab.treat_hangup_as_interrupt()
     with scratch.running_copy(workspace, on, kept) as copy:
         for file, (notebook, variation) in read.items():
@@ -89,14 +90,14 @@ def test(names: Names = None, on: RuntimeOption = None, kept: Kept = None) -> No
             other = ", with other parameters" if variation.parameters else ""
             with tally.step(f"{file.name}, papermill: it runs a second time{other}"):
                 execute.run_papermill(file, copy, variation)
-        with proofs.checking(copy, answers) as verdict_on:
-            for file in answers:
-                said = "passes" if proofs.should_pass(file) else "fails, as it should"
-                with tally.step(f"{file.parent.name}/{file.name} {said}"):
-                    proofs.require_right_verdict(file, verdict_on(file))
-    for folder in chosen.exercises:
-        if folder / "solution.py" not in answers:
-            print(f"Not tried: {folder.name}/solution.py, as it also needs a learner's own runs.")
+        with proofs.checking(copy, to_prove) as verdict_on:
+            for answer in to_prove:
+                said = "passes" if answer.should_pass else "fails, as it should"
+                with tally.step(f"{answer} {said}"):
+                    proofs.require_right_verdict(answer, verdict_on(answer))
+    for name, of_one in tried.items():
+        if not any(answer.should_pass for answer in of_one):
+            print(f"Not tried: {name}/solution.py, as it also needs a learner's own runs.")
     tally.finish()
 
 
