@@ -130,9 +130,11 @@ def _nothing_to_map(facts: Facts) -> Diagnosis | None:
 def _no_failed_task(facts: Facts) -> Diagnosis:
     left = listed(task.name for task in facts.tasks_in(None, "upstream_failed"))
     fix = "Read the scheduler's reason with `lab logs scheduler`."
-    if facts.tasks_in("upstream_failed"):
+    if stopped := facts.tasks_in("upstream_failed"):
         fix = (
-            "Check the trigger rule of the first of them against the states of its upstream tasks."
+            f"If a task before {stopped[0].name} failed and was cleared alone, use "
+            f'`run["{stopped[0].name}"].clear()` too. Otherwise check its trigger rule against '
+            "the states of its upstream tasks."
         )
     what = "The run failed, though none of its tasks did."
     return Diagnosis("run-failed", what, f"Never started: {left}", fix)

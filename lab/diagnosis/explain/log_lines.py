@@ -13,6 +13,7 @@ MAX_EVENT, MAX_MESSAGE = 5_000, 20_000  # characters; far more than an explanati
 FIELDS = ("kind", "reason", "exit_code", "signal_name")  # those of a log line that rules read
 # A debug line, and the only one that names the run.
 CALLBACK_REQUEST = "Processing Callback Request"
+FILE_WAS_READ = "Worker startup parse complete"
 
 
 def of_try(entries: tuple[Entry, ...], state: str | None) -> list[Entry]:
@@ -24,7 +25,9 @@ def of_try(entries: tuple[Entry, ...], state: str | None) -> list[Entry]:
     del others[OTHER_LINES:-OTHER_LINES]
     kept = [*pokes[:1], *pokes[1:][-1:], *own, *others]
     if state == "success":  # an error that it caught and logged, with whatever logger
-        kept += [entry for entry in last if entry.error and entry not in kept][:1]
+        # What is logged while the DAG file is read may be about any DAG in that file.
+        began = next((n for n, entry in enumerate(last) if entry.event == FILE_WAS_READ), 0)
+        kept += [entry for entry in last[began:] if entry.error and entry not in kept][:1]
     return kept
 
 

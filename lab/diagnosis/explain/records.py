@@ -24,7 +24,6 @@ class Dag:
     next_date: datetime | None = None  # the logical date of its next scheduled run
     next_run_after: datetime | None = None
     asset_condition: dict[str, Any] | None = None
-    allowed_run_types: tuple[str, ...] | None = None
     run_timeout: timedelta | None = None
     fail_fast: bool = False
     callbacks: tuple[str, ...] = ()  # such as "on_failure_callback"

@@ -75,11 +75,6 @@ def no_dates(facts: Facts) -> Iterator[Diagnosis]:
     dag = facts.dag
     if not dag.schedule or facts.schedule.runs.get("scheduled") or dag.asset_condition:
         return
-    if dag.allowed_run_types is not None and "scheduled" not in dag.allowed_run_types:
-        what = (
-            f"{dag.dag_id} has a schedule, but its `allowed_run_types` leaves out scheduled runs."
-        )
-        yield Diagnosis("runs-not-allowed", what, "", 'Add "scheduled" to it.', Topic.SCHEDULES)
     if dag.next_run_after or dag.next_date or not dag.end_date:
         return
     evidence = f"Its end_date is {facts.label(dag.end_date)}."

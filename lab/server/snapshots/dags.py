@@ -69,7 +69,6 @@ def describe_dag(model: DagModel, dag: Any) -> Json:
         "next_date": model.next_dagrun,
         "next_run_after": model.next_dagrun_create_after,
         "asset_condition": model.asset_expression,
-        "allowed_run_types": model.allowed_run_types,
         "max_active_runs": model.max_active_runs,
         "max_active_tasks": model.max_active_tasks,
         "run_timeout": dag.dagrun_timeout,

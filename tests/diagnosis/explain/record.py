@@ -115,6 +115,11 @@ class Recorder:
         where = path("dags", dag_id, "dagRuns", run_id or self.run_id(dag_id))
         self.af.api.patch(where, {"state": "failed"})
 
+    def mark_task(self, dag_id, task_id, state, run_id=None):
+        run_id = run_id or self.run_id(dag_id)
+        where = path("dags", dag_id, "dagRuns", run_id, "taskInstances", task_id)
+        self.af.api.patch(where, {"new_state": state})
+
 
 def until(look, timeout=60):
     return wait.until(
@@ -138,6 +143,8 @@ def failing(r):
     r.run_all(r.add("failing.py"), conf={"pasenger": "x"})
     shutil.rmtree(r.af.workspace.logs / "dag_id=why_shell")
     r.keep("why_shell", name="no log")
+    r.mark_task("why_fail_fast", "broken", "success")
+    r.keep("why_fail_fast", name="only the stopped task")
 
 
 def skipping(r):
@@ -239,8 +246,7 @@ def waiting(r):
     af.dag("why_slow").pause()
     r.keep("why_slow", now, name="paused at its last task", run_id=slow.run_id)
     r.unpause("why_slow")
-    task = path("dags", "why_slow", "dagRuns", slow.run_id, "taskInstances", "work")
-    af.api.patch(task, {"new_state": "failed"})
+    r.mark_task("why_slow", "work", "failed", slow.run_id)
     r.keep("why_slow", name="marked task", run_id=slow.run_id)
 
     dates = {"from_date": f"{DAY}T00:00:00Z", "to_date": f"{DAY}T00:00:00Z"}
@@ -294,8 +300,7 @@ def sensing(r):
     first, second = r.run_id("why_past"), r.run_id("why_past", 1)
     late = r.trigger("why_past")
     r.keep("why_past", now, name="queued behind", run_id=late.run_id)
-    task = path("dags", "why_past", "dagRuns", first, "taskInstances", "load")
-    r.af.api.patch(task, {"new_state": "success"})  # the fix that it gives
+    r.mark_task("why_past", "load", "success", first)  # the fix that it gives
     r.keep("why_past", name="why_past_repaired", run_id=second)
 
 
@@ -311,6 +316,32 @@ def overloading(r):
     r.fail("why_no_worker")
     for run in [r.trigger("why_asleep"), r.trigger("why_asleep_retried")]:
         r.keep(run.dag_id, timeout=150)
+
+
+def blocking(r):
+    r.pool("why_held", 1)
+    r.add("blocking.py")
+    r.run_all(["why_half_cleared"])
+    r.af.dag("why_half_cleared").runs()[0]["flaky"].clear(downstream=False)
+    r.keep("why_half_cleared", lambda facts: facts.ended and facts.tasks_in("success"))
+
+    for dag_id, when in {
+        "why_limit_zero": states("scheduled"),
+        "why_stuck_target": states("scheduled"),
+        "why_stuck_sensor": lambda facts: facts.targets,  # once it has poked
+        "why_behind_stuck_sensor": states("scheduled"),
+    }.items():
+        r.trigger(dag_id, logical_date=DAY)
+        r.keep(dag_id, when)
+    r.fail("why_stuck_sensor")
+    r.keep("why_behind_stuck_sensor", name="no longer behind")
+
+    for dag_id, when in {
+        "why_busy": states("running"),
+        "why_behind_busy": states("queued"),
+    }.items():
+        r.trigger(dag_id)
+        r.keep(dag_id, when)
 
 
 def scheduling(r):
@@ -342,7 +373,7 @@ GROUPS = {
     group.__name__: group
     for group in [
         *(failing, skipping, templating, pulling, callbacks, families),
-        *(waiting, sensing, overloading, scheduling, reported, examples),
+        *(waiting, sensing, overloading, blocking, scheduling, reported, examples),
     ]
 }
 

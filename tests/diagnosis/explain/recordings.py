@@ -1,6 +1,6 @@
 """Facts recorded from a real Airflow, one file for each group. `record.py` makes them.
 
-A recording holds the digest of each DAG file in place of its text.
+A recording names the Airflow that made it, and holds each DAG file's digest in place of its text.
 """
 
 import functools
@@ -8,6 +8,7 @@ import hashlib
 import importlib.util
 import json
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -42,12 +43,21 @@ def save(group, cases):
         for pattern, replacement in LOCAL:
             line = re.sub(pattern, replacement, line)
         lines.append(line)
-    (HERE / "recorded" / f"{group}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    head = f'{{"airflow":"{version("apache-airflow")}","cases":{{\n'
+    file_of(group).write_text(head + ",\n".join(lines) + "\n}}\n")
+
+
+def file_of(group):
+    return HERE / "recorded" / f"{group}.json"
+
+
+def airflow_version(group):
+    return json.loads(file_of(group).read_text())["airflow"]
 
 
 @functools.cache
 def load(group):
-    cases = json.loads((HERE / "recorded" / f"{group}.json").read_text())
+    cases = json.loads(file_of(group).read_text())["cases"]
     for plain in cases.values():
         for one in [plain, *plain.get("related", [])]:
             text = dag_file(Path(one["dag"]["file"]).name).read_text("utf-8")

@@ -84,6 +84,12 @@ def test_fail_fast_blames_the_task_that_failed_by_itself(check):
         check("failing", "why_fail_fast", "task-failed", *words).diagnoses[0].what
         == "broken failed."
     )
+    check("failing", "only the stopped task", "fail-fast", "a_slow failed: the DAG's `fail_fast`")
+
+
+def test_a_run_that_fails_since_a_task_was_cleared_without_those_after_it(check):
+    words = ("none of its tasks did", "Never started: report", 'run["report"].clear()')
+    check("blocking", "why_half_cleared", "run-failed", *words)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from tests.diagnosis.explain import recordings
 from tests.diagnosis.explain.record import GROUPS, Recorder, until
 
 both_runtimes = pytest.mark.both_runtimes
+ON_COMPOSE = ("callbacks", "pulling", "sensing")
 
 ONE_TASK = """
 from airflow.providers.standard.operators.empty import EmptyOperator
@@ -59,14 +60,23 @@ def obstacle(run):
     return explain.obstacle(run._api, run.dag_id, run.run_id)
 
 
-@both_runtimes
-@pytest.mark.parametrize("group", ["callbacks", "pulling", "sensing"])
+@pytest.mark.release
+@pytest.mark.parametrize(
+    "group", [pytest.param(g, marks=[both_runtimes] if g in ON_COMPOSE else []) for g in GROUPS]
+)
 def test_fresh_facts_give_the_explanations_of_the_recorded_ones(recorder, group):
-    def diagnoses(cases):
-        return {case: recordings.explain(case, facts).diagnoses for case, facts in cases.items()}
+    def explained(case, facts):
+        explanation = recordings.explain(case, facts)
+        # The other notes tell the time, or how far a run had got at one moment.
+        notes = explanation.notes if facts.ended else ()
+        return "\n".join([facts.run.state, *map(repr, explanation.diagnoses), *notes])
 
     GROUPS[group](recorder)
-    assert diagnoses(recorder.cases) == diagnoses(recordings.load(group))
+    fresh, recorded = (
+        {case: explained(case, facts) for case, facts in cases.items()}
+        for cases in (recorder.cases, recordings.load(group))
+    )
+    assert fresh == recorded
 
 
 @both_runtimes

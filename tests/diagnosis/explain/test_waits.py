@@ -52,6 +52,19 @@ from tests.diagnosis.explain import recordings
         ("sensing", "why_paused_target", "sensor-target-paused", ["why_paused_baker"]),
         ("overloading", "why_no_worker", "slot-deadlock", ["the lab's workers are all busy"]),
         ("sensing", "why_hen", "deadlock", ["a run of why_egg", "circle"]),
+        ("blocking", "why_limit_zero", "limit-zero", ["raise `max_active_tis_per_dag`", "is 0."]),
+        (
+            "blocking",
+            "why_stuck_sensor",
+            "sensor-target-stuck",
+            ["bread waits for a run of why_stuck_target", "'why_never_made' does not exist"],
+        ),
+        (
+            "blocking",
+            "why_behind_stuck_sensor",
+            "behind-stuck-tasks",
+            ["Held by: bread in why_stuck_sensor", "'why_never_made' does not exist"],
+        ),
     ],
 )
 def test_a_wait_that_cannot_end_stops(check, stops, group, case, rule, words):
@@ -78,6 +91,7 @@ def test_a_wait_that_cannot_end_stops(check, stops, group, case, rule, words):
         ("sensing", "why_other_date_briefly", "sensor-no-run", "execution_delta"),
         ("sensing", "why_unrelated_sensor", "sensors-hold-slots", "Held by: wait_for_delivery"),
         ("overloading", "why_shut_out", "sensors-hold-slots", "watch[7] in why_hogs"),
+        ("blocking", "why_behind_busy", "workers-busy", "Slots in use: 8 of 8"),
     ],
 )
 def test_a_wait_that_can_end_goes_on_and_is_explained(check, stops, group, case, rule, words):
