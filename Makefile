@@ -5,9 +5,15 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 \
 	--no-header --no-annotate
+# One worker for each core. Each has an Airflow, so their number is limited for memory's sake.
+SIDE_BY_SIDE := $(BIN)/pytest -n logical --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
+marked = -m "($(1))$(if $(ONLY), and ($(ONLY)))"
+# Root can read the environment that Airflow hides from its own user, which would mask lost workers.
+DROP_POWERS := setpriv --bounding-set -sys_ptrace,-sys_admin,-perfmon --inh-caps -all
+AS_A_USER = $(if $(filter 0,$(shell id -u)),$(DROP_POWERS))
 
 .PHONY: help lab doctor down install dev lint notebooks bench lock
-.PHONY: test test-compose test-compose-lessons test-faults test-hub test-macos-paths test-wheel
+.PHONY: test-unit test test-all test-slow test-full-disk test-macos-paths test-compose test-hub
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-17s %s\n", $$1, $$2}' Makefile
@@ -27,26 +33,30 @@ install: ## Install the lab into .venv
 dev:
 	@$(PYTHON) tools/install.py lab dev
 
-test: dev ## Run the lessons and every test that needs no Docker, except the slow faults
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m "not compose and not faults and not wheel and not hub and not macos_paths"
+test-unit: dev ## Run the tests that need no Airflow
+	$(SIDE_BY_SIDE) -m unit
 
-test-faults: dev ## Kill and overload real processes
-	$(BIN)/pytest -m faults
+test: dev ## Run those, the lessons, the exercises' solutions and the helpers' tests
+	$(SIDE_BY_SIDE) -m "unit or live"
 
-test-macos-paths: dev ## Run lessons on a simulation of the code paths that Airflow takes on macOS
-	$(BIN)/pytest --macos-paths -m macos_paths
+test-all: ## Run every test, as before a release; needs Docker and Chromium
+	$(MAKE) -j1 --keep-going test test-slow test-full-disk test-macos-paths test-compose test-hub
 
-test-wheel: dev ## Install a wheel afresh and use it, and check the locks for every platform
-	$(BIN)/pytest -m wheel
+# The other parts of test-all. ONLY narrows one to some marks, as .ci/run does.
+test-slow: dev
+	$(AS_A_USER) $(SIDE_BY_SIDE) $(call marked,(ci or release) and not (root or compose or hub))
 
-test-compose: test-compose-lessons ## Run the lessons and the runtime's tests on Docker Compose
-	$(BIN)/pytest -m compose
+test-full-disk: dev
+	$(BIN)/pytest $(call marked,root)
 
-test-compose-lessons: dev
-	$(BIN)/pytest --runtime compose -m "both_runtimes and not compose"
+test-macos-paths: dev
+	$(BIN)/pytest --macos-paths $(call marked,macos_paths)
 
-test-hub: dev ## Run a class of three on JupyterHub, in Docker and Chromium
-	$(BIN)/pytest -m hub
+test-compose: dev
+	$(SIDE_BY_SIDE) --maxprocesses 2 --runtime compose $(call marked,compose or both_runtimes)
+
+test-hub: dev
+	$(BIN)/pytest $(call marked,hub)
 
 lint: dev ## Check style, types and layers
 	$(BIN)/ruff check

@@ -12,18 +12,18 @@ import lab
 from lab import course, runtime
 from lab.course.layout import notebooks_of, workspace_at
 
+pytest_plugins = ["tests.tiers", "tests.scheduling"]
+
 # Kernels and commands that the tests start must come from this environment.
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).with_name("hidden_packages"))])
+)
 
 
 def pytest_addoption(parser):
     parser.addoption("--runtime", default="embedded", choices=["embedded", "compose"])
     parser.addoption("--workspace", type=Path, help="use this workspace, and leave it running")
-
-
-def pytest_collection_modifyitems(items):
-    """The longest file first, so that the other worker has the rest to do meanwhile."""
-    items.sort(key=lambda item: item.path.name != "test_lessons.py")
 
 
 @pytest.fixture(scope="session")
@@ -70,6 +70,12 @@ def add(af, tmp_path):
         return af.add_dag(file)
 
     return add
+
+
+@pytest.fixture
+def stopped_af(own_workspace):
+    """`af` with no Airflow behind it, for input that is refused before any request."""
+    return lab.Airflow(own_workspace)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from pathlib import Path
 import nbformat
 
 from lab import course
+from tests.tiers import lacks, program
 
 RELEASE = "3648a7ab48b0846a053d0dc29bd9b58cbb5647f4"
 LAB_COMMAND = """#!/bin/sh
@@ -19,7 +20,7 @@ exec "$(dirname "$0")/python" -P -c 'from lab.cli import main; main()' "$@"
 
 def git(folder, *args):
     who = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
-    return subprocess.check_output(["git", *who, *args], cwd=folder, text=True)
+    return subprocess.check_output([program("git"), *who, *args], cwd=folder, text=True)
 
 
 def commit(folder):
@@ -29,10 +30,10 @@ def commit(folder):
 
 
 def unpack_release(folder):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=course.home(), capture_output=True)
-    assert archive.returncode == 0, (
-        f"{archive.stderr.decode()}In a shallow clone, run `git fetch --unshallow`."
-    )
+    command = [program("git"), "archive", RELEASE]
+    archive = subprocess.run(command, cwd=course.home(), capture_output=True)
+    if archive.returncode:
+        lacks("the first release's commit: in a shallow clone, run `git fetch --unshallow`")
     folder.mkdir()
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder
@@ -40,9 +41,8 @@ def unpack_release(folder):
 
 def copy_checkout(folder):
     """What a clone would hold if everything were committed now."""
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    names = subprocess.check_output(command, cwd=course.home(), text=True).split("\0")
-    for name in names:
+    names = git(course.home(), "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    for name in names.split("\0"):
         if (course.home() / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(course.home() / name, folder / name)

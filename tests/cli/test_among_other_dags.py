@@ -92,7 +92,9 @@ def test_a_command_finds_a_dag_that_has_just_moved_to_another_file(crowded, add)
     assert "after" in crowded.cli("tasks list among_moving").stdout.splitlines()
 
 
-def test_a_command_that_imports_every_file_gives_each_its_own_modules(own_workspace, tmp_path):
+def test_a_command_that_imports_every_file_gives_each_its_own_modules(
+    cold_start, own_workspace, tmp_path
+):
     (own_workspace.dags / "place.py").write_text("NAME = 'in_the_dag_folder'")
     (own_workspace.dags / "plain.py").write_text(DAG.format(name="plain"))
     af = lab.start(own_workspace.root)

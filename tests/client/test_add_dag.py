@@ -22,9 +22,10 @@ def returning(dag_id, value, task="value"):
 
 
 @pytest.fixture(autouse=True)
-def _leave_nothing_broken(af):
+def _leave_nothing_broken(request):
+    af = request.getfixturevalue("af") if "af" in request.fixturenames else None
     yield
-    for file in af.workspace.added.glob("bad_*.py"):
+    for file in af.workspace.added.glob("bad_*.py") if af else ():
         file.unlink()
 
 
@@ -145,14 +146,15 @@ def test_a_duplicate_id_is_refused_and_the_first_file_still_runs(af, add):
     [(b"#" * 5_000_001, "up to 5 MB"), ("\n# 주문 airflow dag".encode("cp949"), "Line 2 is in")],
     ids=["large", "cp949"],
 )
-def test_a_file_that_cannot_be_read_is_not_copied(af, tmp_path, content, words):
+def test_a_file_that_cannot_be_read_is_not_copied(stopped_af, tmp_path, content, words):
     (tmp_path / "bad_bytes.py").write_bytes(content)
     with pytest.raises(lab.BadInput, match=words):
-        af.add_dag(tmp_path / "bad_bytes.py")
-    assert not (af.workspace.added / "bad_bytes.py").exists()
+        stopped_af.add_dag(tmp_path / "bad_bytes.py")
+    assert not (stopped_af.workspace.added / "bad_bytes.py").exists()
 
 
-def test_a_wrong_path_is_refused(af, tmp_path):
+def test_a_wrong_path_is_refused(stopped_af, tmp_path):
+    af = stopped_af
     (tmp_path / "orders.py").touch()
     with pytest.raises(lab.NotFound, match=r"Did you mean 'orders\.py'"):
         af.add_dag(tmp_path / "order.py")
@@ -163,10 +165,11 @@ def test_a_wrong_path_is_refused(af, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["SHOUTED.PY", "from_notepad.py.txt"])
-def test_another_ending_is_named_as_the_cause(af, add, name):
+def test_another_ending_is_named_as_the_cause(stopped_af, tmp_path, name):
+    (tmp_path / name).write_text("from airflow.sdk import DAG\nwith DAG('misnamed'): pass\n")
     with pytest.raises(lab.BadInput, match=r"ends in `\.py`"):
-        add(name, "from airflow.sdk import DAG\nwith DAG('misnamed'): pass\n")
-    assert not (af.workspace.added / name).exists()
+        stopped_af.add_dag(tmp_path / name)
+    assert not (stopped_af.workspace.added / name).exists()
 
 
 def folder_of(folder, files):

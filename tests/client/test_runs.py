@@ -1,6 +1,7 @@
 import re
 from datetime import date
 from textwrap import dedent
+from unittest import mock
 
 import httpx
 import jwt
@@ -49,6 +50,11 @@ def run(module_af, chain):
     return module_af.trigger("runs_chain", conf={"word": MARKUP}).wait()
 
 
+@pytest.fixture(scope="module")
+def failed(module_af, chain):
+    return module_af.trigger("runs_chain", conf={"fail": True}).wait()
+
+
 def test_a_run_has_its_states_conf_and_values(run):
     assert run.state == "success"
     assert run.conf == {"word": MARKUP}
@@ -73,10 +79,27 @@ def test_plain_views_hold_no_id_port_or_clock_time(af, run):
         assert not re.search(r"manual__|127\.0\.0\.1|\d\d:\d\d", str(view))
 
 
-def test_showing_a_result_makes_no_request(af, run, monkeypatch):
-    views = [run, run["first"], run.xcoms(), af.dag("runs_chain"), af.dag("runs_chain").runs()]
-    monkeypatch.setattr(type(af.api), "request", None)
-    assert all(str(view) and view._repr_html_() for view in views)
+def requests_to_show(view):
+    with mock.patch.object(
+        httpx.Client, "send", autospec=True, side_effect=httpx.Client.send
+    ) as send:
+        assert str(view) and view._repr_html_()
+    return [call.args[1].url.path for call in send.call_args_list]
+
+
+@pytest.mark.parametrize("which", ["run", "failed"])
+def test_showing_what_a_wait_or_a_helper_gave_makes_no_request(request, af, which):
+    run, dag = request.getfixturevalue(which), af.dag("runs_chain")
+    views = [run, run["last"], run["last"].log(), run.xcoms(), run.explain(), run.timeline()]
+    for view in (*views, run.triggered_runs(), dag, dag.runs()):
+        assert requests_to_show(view) == [], type(view)
+
+
+def test_a_failed_run_that_was_only_loaded_asks_for_its_cause_once(failed):
+    loaded = failed.refresh()
+    assert requests_to_show(loaded) != []
+    assert requests_to_show(loaded) == []
+    assert "ValueError: on purpose" in str(loaded)
 
 
 def test_unknown_names_get_the_nearest(af, run):
@@ -210,8 +233,7 @@ def test_a_timeout_is_a_number_or_the_default(run):
             run.wait(timeout=timeout)
 
 
-def test_loading_runs_diagnoses_none_until_one_is_shown(af, chain, monkeypatch):
-    failed = af.trigger("runs_chain", conf={"fail": True}).wait()
+def test_loading_runs_diagnoses_none_until_one_is_shown(chain, failed, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(explain, "of_run", None)
         listed = chain.runs()

@@ -1,6 +1,7 @@
 """Variables, connections and pools, as a task on the real Airflow then finds them."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -131,7 +132,8 @@ def test_a_bad_uri_is_refused_and_not_shown(uri, cause):
     assert "hunter2" not in str(refusal.value)
 
 
-def test_other_bad_input_is_refused(af):
+def test_other_bad_input_is_refused(stopped_af):
+    af = stopped_af
     for call, *arguments in [
         (af.set_variable, "", "x"),
         (af.set_variable, "set_bad", {1, 2}),
@@ -164,9 +166,9 @@ def test_a_variable_shows_no_secret(key, text, shown):
     assert variables.masked(key, text) == shown
 
 
-def test_every_name_that_airflow_hides_is_hidden(af):
+def test_every_name_that_airflow_hides_is_hidden(tmp_path):
     code = "from airflow.sdk._shared.secrets_masker import DEFAULT_SENSITIVE_FIELDS as f; print(*f)"
-    environment = {"AIRFLOW_HOME": str(af.workspace.airflow_home)}
+    environment = os.environ | {"AIRFLOW_HOME": str(tmp_path)}
     names = subprocess.check_output(
         [sys.executable, "-c", code], env=environment, text=True
     ).split()

@@ -4,6 +4,8 @@ import pytest
 
 import lab
 
+pytestmark = pytest.mark.slow
+
 
 def test_only_a_required_param_catches_a_misspelt_key_and_task_regex_is_plain_text(af, add):
     dag = add(

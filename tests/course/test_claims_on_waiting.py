@@ -9,6 +9,8 @@ import pytest
 import lab
 from lab import course
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_defaults_and_that_a_sensors_timeout_is_not_retried(add):
     dag = add(

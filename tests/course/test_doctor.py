@@ -9,7 +9,7 @@ from lab import LabFault
 from lab.course import doctor
 
 
-def test_a_good_machine_passes_and_the_report_holds_no_secret(tmp_path, command):
+def test_a_good_machine_passes_and_the_report_holds_no_secret(cold_start, tmp_path, command):
     # Port 0 can be no server's, so nothing could be sent to this proxy.
     shell = os.environ | {"HTTPS_PROXY": "http://me:hunter2@127.0.0.1:0"}
     done = command(tmp_path, "doctor", env=shell)

@@ -1,4 +1,4 @@
-"""Every lesson on the one shared Airflow, run twice in a row as `lab test` runs it.
+"""Every lesson on the shared Airflow, run twice in a row as `lab test` runs it.
 
 The last lesson goes first, so none can lean on an earlier one.
 """
@@ -13,22 +13,37 @@ from lab.diagnosis import explain
 from lab.teaching import execute, lessons
 
 LESSONS = sorted((course.home() / "notebooks").glob("*.ipynb"), reverse=True)
+CORE = ("01_slack_alerts", "02_xcom", "04_backfill", "05_trigger_dags")
 # The lessons make some runs of these green but wrong, on purpose.
 WRONG_ON_PURPOSE = {"shop_groups", "shop_audit", "shop_day_total", "shop_macros"}
 WRONG_ON_PURPOSE |= {"shop_join", "shop_closing", "shop_operator"}
 
 
-@pytest.fixture(scope="module", params=LESSONS, ids=lambda file: file.stem)
-def lesson(request):
-    """With this scope, pytest runs one lesson's two tests one after the other."""
-    return request.param
+def each_lesson(*, core=(), others=()):
+    """A lesson's tests are one group, which one worker runs in order."""
+    return pytest.mark.parametrize(
+        "lesson",
+        [
+            pytest.param(
+                file,
+                id=file.stem,
+                marks=[
+                    pytest.mark.xdist_group(file.stem),
+                    *(core if file.stem in CORE else others),
+                ],
+            )
+            for file in LESSONS
+        ],
+    )
 
 
 @pytest.mark.both_runtimes
+@each_lesson(core=[pytest.mark.core])
 def test_nbval_finds_the_saved_outputs(af, lesson):
     execute.run_nbval(lesson, af.workspace)
 
 
+@each_lesson(others=[pytest.mark.release])
 def test_papermill_runs_it_again_with_other_parameters(af, lesson):
     variation = execute.variation_of(lesson)
     saved = execute.plain_outputs(lessons.read(lesson))

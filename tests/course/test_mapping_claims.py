@@ -1,5 +1,9 @@
 """What the lesson on mapping says of a list with one item, and what `explain` says of it."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_only_a_mapped_group_unwraps_its_one_result(add):
     dag = add(

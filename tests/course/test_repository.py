@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ import lab
 from lab import runtime
 from lab.client import add_dag
 from lab.course.layout import project_at
+from tests.environments import git
 
 pytestmark = pytest.mark.both_runtimes
 
@@ -69,13 +69,8 @@ POSTGRES_PASSWORD='the $team "own"'
 """
 
 
-def git(root, *args):
-    identity = ["-c", "user.name=sample", "-c", "user.email=sample@example.org"]
-    return subprocess.check_output(["git", *identity, *args], cwd=root, text=True)
-
-
 @pytest.fixture(scope="module")
-def root(tmp_path_factory):
+def root(cold_start, tmp_path_factory):
     root = shutil.copytree(SAMPLE, tmp_path_factory.mktemp("team") / "우리 $repo")
     for name, content in (FILES | {".env": (root / ".env").read_text() + MORE_ENV}).items():
         (root / name).parent.mkdir(exist_ok=True)

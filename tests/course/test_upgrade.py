@@ -33,7 +33,7 @@ def run(*command, cwd):
 
 
 @pytest.fixture
-def used(request, tmp_path):
+def used(cold_start, request, tmp_path):
     """The release's Airflow is still running in it, as when a user upgrades between lessons."""
     source = environments.unpack_release(tmp_path / "release")
     # Like the Python below, the image gets today's packages, which spares building them again.

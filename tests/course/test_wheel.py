@@ -67,7 +67,7 @@ def test_the_wheel_brings_the_locked_versions_and_no_others(python):
     "runtime",
     [
         pytest.param("embedded", marks=pytest.mark.wheel),
-        pytest.param("compose", marks=pytest.mark.compose),
+        pytest.param("compose", marks=[pytest.mark.compose, pytest.mark.release]),
     ],
 )
 def test_a_lesson_and_an_exercise_run_from_an_installed_lab(python, tmp_path, runtime):

@@ -45,6 +45,7 @@ def rerun(af, first, last="2022-11-11"):
     assert af.backfill(DAG, first, last, reprocess="completed").wait().state == "success"
 
 
+@pytest.mark.release
 def test_a_repair_may_not_remove_the_alarm_or_split_the_transaction(af, incident):
     solution = incident.spec.code("solution")
     for old, new, words in [
@@ -57,6 +58,7 @@ def test_a_repair_may_not_remove_the_alarm_or_split_the_transaction(af, incident
         stops_at(af, incident, 2, words)
 
 
+@pytest.mark.release
 def test_mistakes_get_their_messages_and_a_lost_incident_comes_back(af, incident):
     solution, staged = incident.spec.code("solution"), state(af)
     incident.path.write_bytes(solution.replace(DELETE, b'db.execute("DELETE FROM ex_till_sales")'))
@@ -79,6 +81,14 @@ def test_mistakes_get_their_messages_and_a_lost_incident_comes_back(af, incident
     assert DELETE.decode() in str(af.dag(DAG).source())
 
 
+def test_the_solution_passes_once_the_days_and_the_report_have_run_again(af, incident):
+    incident.path.write_bytes(incident.spec.code("solution"))
+    rerun(af, "2022-11-09")
+    af.trigger("ex_on_call_report", WEEK).wait()
+    assert (verdict := incident.check()).passed, verdict
+
+
+@pytest.mark.release
 @pytest.mark.both_runtimes
 def test_each_stage_turns_done_in_order_and_the_solution_passes(af, incident):
     solution = incident.spec.code("solution")

@@ -1,9 +1,12 @@
 """A check that gets no CPU at the wrong moment does not blame the learner."""
 
+import pytest
+
 import lab
 from lab.exercises import Checker
 
 
+@pytest.mark.release
 def test_a_file_that_the_check_brought_too_late_is_the_labs_fault(af, monkeypatch):
     def look_only_at_the_end(it, run, *, until):
         return it.finish(run, expect=None)

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import secrets
-import shutil
 import subprocess
 from dataclasses import dataclass, field
 
@@ -13,6 +12,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from lab import course
 from lab.workspace import free_port
+from tests import tiers
 
 MINUTE = 60_000
 # Left empty, each has its default, whatever hub/.env says.
@@ -34,10 +34,8 @@ def docker(*args, check=True, **options):
 @contextlib.contextmanager
 def chromium():
     """Gives a function that opens a page with cookies of its own, as on another computer."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "Chromium is not installed"
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=tiers.program(*tiers.CHROMIUM))
 
         def new_page():
             context = browser.new_context(viewport={"width": 1280, "height": 900})

@@ -3,8 +3,6 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import psutil
@@ -13,10 +11,11 @@ import pytest
 import lab
 from lab import course, runtime, wait
 from lab.course import doctor
+from lab.teaching import execute
 
 pytestmark = pytest.mark.macos_paths
 
-LESSONS = sorted(path.name for path in (course.home() / "notebooks").glob("0[012]_*.ipynb"))
+FIRST, *LATER = sorted((course.home() / "notebooks").glob("0[012]_*.ipynb"))
 ANCESTRY = """
 import os, sys
 from airflow.sdk import DAG, task
@@ -59,14 +58,16 @@ def test_each_command_gets_a_process_that_was_started_ahead(af):
     assert af.cli("dgas").exit_code == 2
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.parametrize(
+    "lesson",
+    [FIRST, *(pytest.param(file, marks=pytest.mark.release) for file in LATER)],
+    ids=lambda file: file.stem,
+)
 def test_a_lesson_gives_its_saved_outputs(af, lesson):
-    command = [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env", "-x"]
-    command += ["--nbval-cell-timeout=400", "--color=no", f"notebooks/{lesson}"]
-    done = subprocess.run(command, cwd=af.workspace.root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    execute.run_nbval(lesson, af.workspace)
 
 
+@pytest.mark.release
 def test_an_exercise_refuses_its_starter_and_passes_its_solution(af, monkeypatch):
     monkeypatch.chdir(af.workspace.root)
     exercise = lab.exercise("missing_count")
@@ -76,6 +77,7 @@ def test_an_exercise_refuses_its_starter_and_passes_its_solution(af, monkeypatch
     assert exercise.check().passed
 
 
+@pytest.mark.release
 def test_a_killed_scheduler_comes_back_without_its_old_workers(af, add):
     add("ancestry.py", ANCESTRY)
     af.trigger("ancestry").wait()

@@ -1,20 +1,12 @@
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.notebook.learner import MINUTE
 
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
-
 
 @pytest.fixture
-def page(tmp_path, monkeypatch):
+def page(chromium, tmp_path, monkeypatch):
     """A tab of Chromium, for a JupyterLab that has none of this user's settings."""
-    if not BROWSER and "CI" not in os.environ:
-        pytest.skip("Chromium is not installed")
-    assert BROWSER, "Chromium is not installed"
     monkeypatch.setenv("BROWSER", "true")  # the test brings its own
     monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path / "config"))
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "data"))  # so no notebook is trusted
@@ -23,7 +15,7 @@ def page(tmp_path, monkeypatch):
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=BROWSER)
+        browser = playwright.chromium.launch(executable_path=chromium)
         context = browser.new_context(viewport={"width": 1280, "height": 900})
         context.set_default_timeout(MINUTE)
         expect.set_options(timeout=MINUTE)

@@ -3,6 +3,7 @@
 import shutil
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lab import course
@@ -15,6 +16,7 @@ from tests.notebook.learner import Learner
 PRINT_ENVIRONMENT = "import lab, os; print(*os.environ.values())"
 
 
+@pytest.mark.release
 def test_a_lesson_opens_the_teams_files_and_the_learners_and_git_sees_nothing(tmp_path, page):
     root = shutil.copytree(course.home() / "tests/samples/team_repo", tmp_path / "team")
     (root / ".gitignore").unlink(missing_ok=True)

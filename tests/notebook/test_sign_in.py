@@ -31,6 +31,7 @@ def fill_in_the_form(page, af):
     page.get_by_role("button", name="Sign in").click()
 
 
+@pytest.mark.release
 def test_an_alerts_link_opens_the_log_for_as_long_as_one_is_signed_in_to_jupyterlab(af, page):
     run = af.trigger("test_slack_notification").wait()
     [link] = re.findall(r"<(http[^|>]+)", af.slack.wait_for("failed_job", since=run).text)
@@ -72,6 +73,7 @@ def test_a_pass_that_is_made_up_or_old_or_anothers_is_refused(af, monkeypatch):
     assert answer("made-up", f"{passes.cookie}-login") == 403
 
 
+@pytest.mark.release
 def test_two_labs_in_one_browser_do_not_sign_each_other_out(af, own_workspace, page):
     own_workspace.make_private()
     labs = [af, lab.start(own_workspace.root)]

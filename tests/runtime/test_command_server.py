@@ -14,6 +14,8 @@ from lab import runtime, wait
 from lab.server.command import Start
 from lab.server.command_client import is_private
 
+pytestmark = pytest.mark.slow
+
 # A plugin's file is imported by the command itself, far sooner than a task would run.
 PROBE = """
 import json, os, subprocess, sys, time

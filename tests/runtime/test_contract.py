@@ -12,7 +12,7 @@ import lab
 from lab import course, runtime, wait
 from lab.runtime import COMPONENTS
 
-pytestmark = pytest.mark.both_runtimes
+pytestmark = [pytest.mark.both_runtimes, pytest.mark.core]
 
 HELLO = """
 from airflow.sdk import dag, task
@@ -201,7 +201,7 @@ def test_the_other_runtime_is_refused_while_this_one_is_up(af, name):
     assert runtime.status(af.workspace).healthy
 
 
-def test_down_keeps_the_history_and_reset_wipes_only_that(own_workspace, name):
+def test_down_keeps_the_history_and_reset_wipes_only_that(cold_start, own_workspace, name):
     workspace = own_workspace
     for file in ("docker-compose.yaml", "Dockerfile"):
         shutil.copy(course.home() / file, workspace.root)

@@ -7,7 +7,6 @@ import sys
 from importlib.metadata import distribution
 
 import httpx
-import jsonschema
 import psutil
 import pytest
 import yaml
@@ -100,7 +99,9 @@ def test_the_first_released_state_opens_whole(own_workspace):
     own_workspace.state_file.unlink()
 
 
-def test_behind_a_proxy_links_are_public_and_requests_stay_local(own_workspace, monkeypatch):
+def test_behind_a_proxy_links_are_public_and_requests_stay_local(
+    cold_start, own_workspace, monkeypatch
+):
     monkeypatch.setenv("LAB_UI_URL", "hub.invalid/airflow")
     with pytest.raises(lab.BadInput, match="LAB_UI_URL"):
         lab.start(own_workspace.root)
@@ -130,7 +131,9 @@ def test_the_public_address_stays_until_it_is_emptied_or_the_workspace_moves(
     assert embedded._public_url(own_workspace) == ""
 
 
-def test_separate_programs_work_too_and_outlive_whoever_started_them(own_workspace, tmp_path):
+def test_separate_programs_work_too_and_outlive_whoever_started_them(
+    cold_start, own_workspace, tmp_path
+):
     """The way that macOS starts. JupyterLab restarts a kernel by killing its process group."""
     code = (
         "import os, signal; from lab.runtime.lifecycle import RUNTIMES, Embedded, up\n"
@@ -175,7 +178,8 @@ def test_a_task_may_still_ask_for_the_local_executor_by_name(af, add):
 
 
 def test_airflow_is_spared_the_grammar_that_jupyterlab_brings(af, add):
-    assert "iri" in jsonschema.FormatChecker.checkers  # if not, the hiding module can go
+    asked = "from jsonschema import FormatChecker; assert 'iri' in FormatChecker.checkers"
+    subprocess.run([sys.executable, "-I", "-c", asked], check=True)  # or the hiding module can go
     add(
         "formats.py",
         """

@@ -53,7 +53,7 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def team(request, tmp_path_factory):
+def team(cold_start, request, tmp_path_factory):
     root = tmp_path_factory.mktemp("team") / "우리 $repo"
     for name, content in FILES.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)

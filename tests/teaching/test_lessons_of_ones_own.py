@@ -12,7 +12,7 @@ import pytest
 import lab
 from lab import course
 from lab.course.layout import find_workspace
-from lab.teaching import execute, lessons, proofs, scaffold, scratch
+from lab.teaching import answers, execute, lessons, scaffold, scratch
 
 
 @pytest.fixture
@@ -36,15 +36,16 @@ def contents(folder):
 
 
 def test_a_new_lesson_and_exercise_work_and_a_check_that_cannot_fail_is_found(
-    team, command, monkeypatch, tmp_path_factory
+    cold_start, team, command, monkeypatch, tmp_path_factory
 ):
     for args in (["lesson", "20_우리-data"], ["exercise", "count_items"], ["exercise", "lax"]):
         assert command(team.root, "new", *args).returncode == 0
     (team.root / "notebooks/exercises/lax/check.py").write_text("def check(it): pass")
-    known = team.root / proofs.ANSWERS / "count_items"
+    known = team.root / answers.FOLDER / "count_items"
     known.mkdir(parents=True)
     starter = (team.root / "notebooks/exercises/count_items/starter.py").read_text()
     (known / "constant.py").write_text("# expect: return 3\n" + starter.replace("0", "1"))
+    (known / "edits.toml").write_text("[right_1]\nedits = [['len(', '0 + len(']]")
     (team.root / execute.PARAMETERS).mkdir(parents=True)
     variation = {"parameters": {"ITEMS": list("abcde")}, "expect": ["Counted 5"]}
     (team.root / execute.PARAMETERS / "20_우리-data.json").write_text(json.dumps(variation))
@@ -61,6 +62,7 @@ def test_a_new_lesson_and_exercise_work_and_a_check_that_cannot_fail_is_found(
         "ok      20_우리-data.ipynb, papermill: it runs a second time, with other parameters",
         "ok      count_items/starter.py fails, as it should",
         "ok      count_items/solution.py passes",
+        "ok      count_items/right_1 passes",
         "ok      count_items/constant.py fails, as it should",
         "FAILED  lax/starter.py should fail, and does not.",
         "ok      lax/solution.py passes",

@@ -51,7 +51,7 @@ def team(folder):
 
 
 @pytest.fixture(scope="module")
-def ran(tmp_path_factory):
+def ran(cold_start, tmp_path_factory):
     repository = team(tmp_path_factory.mktemp("team"))
     repository.files_before = sorted(repository.root.rglob("*"))
     junit = repository.notes / "junit.xml"

@@ -1,6 +1,5 @@
 import errno
 import os
-import subprocess
 
 import pytest
 
@@ -8,6 +7,7 @@ import lab
 from lab import runtime
 from lab.runtime import settings
 from lab.workspace.files import write_atomic
+from tests.environments import git
 
 
 @pytest.mark.parametrize(
@@ -27,15 +27,12 @@ def test_a_refused_write_keeps_the_old_file_and_leaves_no_draft(tmp_path, monkey
 
 @pytest.mark.parametrize("made_by_the_first_release", [False, True])
 def test_git_stages_nothing_from_the_state_folder(own_workspace, made_by_the_first_release):
-    def git(*args):
-        return subprocess.check_output(["git", *args], cwd=own_workspace.root, text=True)
-
-    git("init", "--quiet")
+    git(own_workspace.root, "init", "--quiet")
     (own_workspace.root / ".gitignore").write_text("*.pyc\n")
     passwords = settings.passwords_file(own_workspace.state)
     write_atomic(own_workspace.airflow_home / "passwords.json", passwords)
     if made_by_the_first_release:
         (own_workspace.private / ".gitignore").unlink()
         runtime.down(own_workspace)
-    git("add", "--all")
-    assert git("ls-files").split() == [".gitignore"]
+    git(own_workspace.root, "add", "--all")
+    assert git(own_workspace.root, "ls-files").split() == [".gitignore"]

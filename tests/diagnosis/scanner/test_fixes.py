@@ -1,9 +1,8 @@
-import subprocess
-
 import pytest
 
 from lab.diagnosis.scanner import scan
 from lab.errors import BadInput
+from tests import environments
 
 STANDARD = "from airflow.providers.standard.operators"
 PY = f"{STANDARD}.python import PythonOperator as P\n"
@@ -112,18 +111,12 @@ def test_changes_nothing_if_a_file_was_edited_meanwhile(write, tmp_path):
 
 
 def test_keeps_no_copy_of_what_git_can_restore(write, tmp_path):
-    def git(*args):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        subprocess.run(["git", *identity, *args], cwd=tmp_path, check=True, capture_output=True)
-
     committed, edited = write(OLD, "dags/내 dag.py"), write(OLD, "dags/edited.py")
-    git("init")
-    git("add", ".")
-    git("commit", "--no-gpg-sign", "-m", "Add the DAGs")
+    environments.commit(tmp_path)
     edited.write_bytes(OLD.encode() + b"# not committed\n")
     write(OLD, "dags/new.py")
     applied = scan(tmp_path).fixes().apply()
     assert "Fixed 내 dag.py. The original is in git." in str(applied)
     assert {path.name for path in tmp_path.rglob("*.orig")} == {"edited.py.orig", "new.py.orig"}
-    git("restore", ".")
+    environments.git(tmp_path, "restore", ".")
     assert committed.read_bytes() == OLD.encode()

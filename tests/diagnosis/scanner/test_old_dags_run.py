@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PORTED = Path(__file__).parents[2] / "samples" / "old_dags" / "ported"
 DAY = "2022-10-02"
 

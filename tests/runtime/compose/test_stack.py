@@ -162,6 +162,7 @@ def test_a_scheduler_that_dies_comes_back(stack, docker):
     assert stack.trigger("who").wait().state == "success"
 
 
+@pytest.mark.release
 def test_a_copy_runs_beside_the_original_with_a_provider_of_its_own(
     stack, docker, tmp_path, monkeypatch
 ):
@@ -207,6 +208,7 @@ def test_a_copy_runs_beside_the_original_with_a_provider_of_its_own(
     assert runtime.status(stack.workspace).healthy
 
 
+@pytest.mark.release
 def test_down_with_volumes_in_a_copy_spares_the_originals_history(stack, docker, tmp_path):
     runs = len(stack.dag("who").runs())
     copy = shutil.copytree(stack.workspace.root, tmp_path / stack.workspace.root.name)
@@ -249,6 +251,7 @@ def test_a_failed_build_shows_why(tmp_path):
         lab.start(tmp_path, runtime="compose")
 
 
+@pytest.mark.release
 def test_a_failed_migration_shows_why_and_leaves_nothing_running(tmp_path):
     course.lay_out(tmp_path)
     workspace = workspace_at(tmp_path)

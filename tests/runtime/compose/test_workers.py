@@ -9,7 +9,7 @@ import lab
 from lab import course, runtime, wait
 from lab.course.layout import workspace_at
 
-pytestmark = pytest.mark.compose
+pytestmark = [pytest.mark.compose, pytest.mark.release]
 
 # Each task leaves its host's name in the shared folder, and stays until it is let go.
 HOLDING = """

@@ -11,13 +11,14 @@ import lab
 from lab import runtime
 from lab.client import add_dag
 from lab.course.layout import notebooks_of, workspace_at
+from tests.tiers import lacks
 
 
 @pytest.fixture
-def cramped(tmp_path):
+def small_disk(tmp_path):
     mount = ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", tmp_path]
     if subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("mounting a tmpfs needs root on Linux")
+        lacks("root on Linux, to mount a tmpfs")
     workspace = workspace_at(tmp_path)
     try:
         workspace.dags.mkdir()
@@ -41,22 +42,24 @@ def full(workspace):
         filler.unlink()
 
 
-def test_each_step_says_that_the_disk_is_full_and_all_works_once_there_is_room(cramped, boot, pids):
+def test_each_step_says_that_the_disk_is_full_and_all_works_once_there_is_room(
+    small_disk, boot, pids
+):
     says_so = {"expected_exception": lab.LabFault, "match": r"(?s)disk is full.*Make room"}
-    with full(cramped), pytest.raises(**says_so):
-        lab.start(cramped.root)
-    af = boot(cramped)
+    with full(small_disk), pytest.raises(**says_so):
+        lab.start(small_disk.root)
+    af = boot(small_disk)
     earlier = af.trigger("chain").wait()
-    with full(cramped):
-        os.kill(pids(cramped)["scheduler"], signal.SIGKILL)
+    with full(small_disk):
+        os.kill(pids(small_disk)["scheduler"], signal.SIGKILL)
         for step in (
-            lambda: lab.start(cramped.root),
+            lambda: lab.start(small_disk.root),
             lambda: add_dag.add_text(af.api, "late.py", "from airflow.sdk import DAG"),
             lambda: af.sql("CREATE TABLE late (day)"),
             lambda: af.trigger("chain").wait(),
         ):
             with pytest.raises(**says_so):
                 step()
-    assert list(cramped.root.rglob(".draft-*")) == []
+    assert list(small_disk.root.rglob(".draft-*")) == []
     assert af.trigger("chain").wait()["step__2"].xcom() == 3  # with no restart
     assert "Returned value was: 3" in earlier.refresh()["step__2"].log()
