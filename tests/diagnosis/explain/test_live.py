@@ -99,6 +99,13 @@ def test_a_failed_run_in_its_view_and_in_the_terminal(af, recorder, command):
         explain.of_dag_and_run(af.api, "why_connection", "nope")
 
 
+def test_an_error_that_is_logged_as_the_file_is_read_is_not_the_tasks(recorder):
+    recorder.add("failing.py")  # another of its DAGs names a template file that does not exist
+    run = recorder.trigger("why_database_repaired").wait()
+    assert "Failed to resolve template field" in run["count_runs"].log()
+    assert str(run.explain()).startswith("Nothing to explain")
+
+
 @both_runtimes
 def test_a_run_is_explained_with_its_own_version(af, add):
     file = af.workspace.dags / add("why_edited.py", TWO_TASKS.format("bake >> tell")).file

@@ -1,4 +1,4 @@
-"""Without the SQLite guards, these kill a component or freeze the API server."""
+"""Without the SQLite guards, these kill a component, freeze the API server or lose a mark."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -49,6 +49,18 @@ def test_a_date_that_is_run_again_right_after_a_reset_succeeds(abused):
     for _ in range(5):
         af.dag("daily").reset()
         assert af.backfill("daily", "2019-01-01", "2019-01-08").wait().state == "success"
+
+
+def test_a_run_marked_failed_at_once_stays_failed(abused):
+    af = lab.start(abused.root)
+    marked = []
+    for number in range(100):
+        run = af.trigger("holding", run_id=f"marked_{number}")
+        time.sleep(number % 10 / 200)  # so that the marks fall on every part of a scheduler's round
+        marked.append(run.mark("failed"))
+        (abused.data / f"{run.run_id}.go").touch()
+    assert af.trigger("chain").wait().state == "success"
+    assert {run.refresh().state for run in marked} == {"failed"}
 
 
 def test_two_files_that_loop_at_import_are_named_and_the_rest_work(abused, tmp_path):
