@@ -13,7 +13,7 @@ import pytest
 
 from lab.runtime.embedded import Embedded
 
-MARK_OF_FIXTURE = {"chromium": "browser", "docker": "compose", "hub": "hub", "small_disk": "root"}
+MARK_OF_FIXTURE = {"chromium": "browser", "docker": "compose", "small_disk": "root"}
 CHROMIUM = ("chromium", "chromium-browser")
 FOR_CI = {"browser", "compose", "faults", "macos_paths", "root", "wheel"}
 FOR_RELEASE = {"hub", "release"}
@@ -82,6 +82,8 @@ def tier(marks, fixtures):
 
 @pytest.hookimpl(trylast=True)  # after a folder's conftest.py has added its marks
 def pytest_itemcollected(item):
+    if not isinstance(item, pytest.Function):  # a notebook's cell, under `pytest --nbval .`
+        return
     for fixture in MARK_OF_FIXTURE.keys() & item.fixturenames:
         item.add_marker(MARK_OF_FIXTURE[fixture])
     item.add_marker(tier({mark.name for mark in item.iter_markers()}, item.fixturenames))
