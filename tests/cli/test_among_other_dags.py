@@ -6,6 +6,8 @@ import pytest
 
 import lab
 
+pytestmark = pytest.mark.slow
+
 # The top of the file and the task each import a module that the other folder has too.
 DAG = """
 import place

@@ -4,11 +4,13 @@ import json
 from urllib.parse import urlsplit
 
 import httpx
+import pytest
 import websocket
 
 from lab.notebook import jupyterlab
 
 
+@pytest.mark.slow
 def test_lab_and_airflow_both_mean_this_workspace(af, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("SHELL", "/bin/bash")

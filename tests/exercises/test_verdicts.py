@@ -64,6 +64,7 @@ def check(exercise, code):
     return exercise.check()
 
 
+@pytest.mark.slow
 def test_from_the_terminal_with_a_file_that_changes(af, exercise, command):
     def listed():
         found = json.loads(command(af.workspace.root, "check", "--json").stdout)
@@ -129,6 +130,7 @@ def test_a_task_that_never_ends_is_stopped(af, exercise, monkeypatch):
     assert [run.state for run in af.dag("ex_made_up").runs()] == ["failed"]
 
 
+@pytest.mark.slow
 def test_a_slow_start_is_not_the_learners_time_and_no_recheck_takes_a_pass_away(
     af, exercise, monkeypatch
 ):
