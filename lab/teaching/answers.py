@@ -52,11 +52,12 @@ def of_exercise(workspace: Workspace, folder: Path) -> list[Answer]:
             next_step="Add what is missing. `lab new exercise NAME` makes a whole one to compare.",
         )
     starter, solution = (_from_file(folder / f"{file}.py") for file in ("starter", "solution"))
-    if catalog.load(workspace, name).keeps_history:
+    spec = catalog.load(workspace, name)
+    if spec.keeps_history:
         return [starter]  # the learner's own runs are part of any other answer
     known = workspace.root / FOLDER / name
     files = map(_from_file, sorted(known.glob("*.py")))
-    return [starter, solution, *_from_edits(known / EDITS, folder / "solution.py"), *files]
+    return [starter, solution, *_from_edits(known / EDITS, spec), *files]
 
 
 def _from_file(file: Path) -> Answer:
@@ -65,14 +66,14 @@ def _from_file(file: Path) -> Answer:
     return Answer(file.parent.name, file.name, file.read_bytes(), expect)
 
 
-def _from_edits(file: Path, solution: Path) -> list[Answer]:
+def _from_edits(file: Path, spec: catalog.Spec) -> list[Answer]:
     if not file.exists():
         return []
-    exercise = file.parent.name
-    shown = f"{FOLDER}/{exercise}/{EDITS}"
+    shown = f"{FOLDER}/{spec.name}/{EDITS}"
+    solution = spec.code("solution").decode()
     answers = []
     for name, table in _read_tables(file, shown).items():
-        code = solution.read_text(encoding="utf-8-sig")
+        code = solution
         for old, new in table.edits:
             if (matches := code.count(old)) != 1:
                 raise BadInput(
@@ -81,7 +82,7 @@ def _from_edits(file: Path, solution: Path) -> list[Answer]:
                     next_step="Quote text that occurs exactly once, after the edits above it.",
                 )
             code = code.replace(old, new)
-        answers.append(Answer(exercise, name, code.encode(), table.expect))
+        answers.append(Answer(spec.name, name, code.encode(), table.expect))
     return answers
 
 
