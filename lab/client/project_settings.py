@@ -50,7 +50,8 @@ def left_out(workspace: Workspace, settings: ProjectSettings) -> dict[str, Conne
 
 def notes(workspace: Workspace) -> list[str]:
     """Where the lab departs from the project's settings."""
-    settings, said = project_settings.read(workspace), []
+    settings = project_settings.read(workspace)
+    said = list(settings.notes)
     if slack := [conn_id for conn_id, found in settings.connections.items() if found.is_slack]:
         said.append(f"These Slack connections lead to the lab's inbox: {', '.join(slack)}.")
     if missing := left_out(workspace, settings):

@@ -86,6 +86,7 @@ class ProjectSettings:
     connections: dict[str, Connection] = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=dict, repr=False)
     ignored: list[str] = field(default_factory=list)  # names in .env
+    notes: list[str] = field(default_factory=list)  # entries that were skipped or completed
     from_dot_env: dict[str, list[str]] = field(
         default_factory=lambda: {"variables": [], "connections": []}
     )
