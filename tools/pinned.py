@@ -42,7 +42,7 @@ class Pinned(MetadataHookInterface):
     def _digest(self) -> str:
         """`pip install -U URL` does nothing if the version is the same, so any change alters it."""
         digest = hashlib.sha256()
-        for name in shipped(self.root, "lab", *COURSE):
+        for name in shipped(self.root, "lab", "pytest_airflow_lab.py", *COURSE):
             digest.update(os.fsencode(name) + b"\0" + Path(self.root, name).read_bytes())
         return f"h{digest.hexdigest()[:8]}"
 

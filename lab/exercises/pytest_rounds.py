@@ -14,7 +14,7 @@ from typing import Any
 import pytest
 
 # Load the fixture `af`. Leave out pytest's plugin that would collect garbage after each round.
-PLUGINS = ("-p", "lab.testing.plugin", "-p", "no:unraisableexception")
+PLUGINS = ("-p", "pytest_airflow_lab", "-p", "no:unraisableexception")
 
 
 class Recorder:

@@ -10,7 +10,7 @@ from lab.client import reset
 from lab.course import layout, session
 from lab.dagfiles import parsing
 from lab.display.status import no_notices
-from lab.errors import BadInput, LabFault, NotFound
+from lab.errors import LabFault, NotFound
 from lab.runtime import runtime_of
 from lab.testing import removal
 from lab.workspace import Workspace
@@ -22,7 +22,7 @@ CLEAN_UP_TIMEOUT = 90  # Airflow gives a DAG's callback that hangs 50 s
 class SharedAirflow:
     def __init__(self, root: Path, state: Path, owner: int) -> None:
         """Start it, unless another worker has. It is removed when the process `owner` ends."""
-        self._workspace = workspace = layout.project_at(_project_root(root), state)
+        self._workspace = workspace = layout.project_at(root, state)
         # It is missing during a test, and so also after one whose worker crashed.
         self._is_clean = state / "clean"
         with workspace.lock("test"), no_notices():
@@ -70,14 +70,6 @@ class SharedAirflow:
         for dag_id in {dag_id for parse in parses for dag_id in parse.dag_ids}:
             with contextlib.suppress(NotFound):
                 reset.forget(api, dag_id)
-
-
-def _project_root(root: Path) -> Path:
-    """With no file of settings, pytest's root is where it was started, which may be tests/."""
-    if root.name == "tests" or not (root / "dags").is_dir():
-        with contextlib.suppress(BadInput):
-            return layout.find_workspace(root).root
-    return root
 
 
 def _delete(path: Path) -> None:

@@ -103,7 +103,7 @@ def test_it_costs_nothing_to_a_suite_that_does_not_use_it(tmp_path, options):
         "import os, pathlib, sys\n"
         "def test_plain():\n"
         "    ours = {name for name in sys.modules if name.split('.')[0] in ('lab', 'airflow')}\n"
-        "    assert ours == {'lab', 'lab.errors', 'lab.testing', 'lab.testing.plugin'}\n"
+        "    assert ours == set()\n"
         "    assert list(pathlib.Path(os.environ['TMPDIR']).glob('lab-*')) == []\n"
     )
     result = repository.pytest(*options)
@@ -116,6 +116,76 @@ def test_a_project_with_no_dags_folder_is_told_so(tmp_path):
     output = repository.pytest().stdout
     assert "has no dags/ folder" in output
     assert "layout.py" not in output
+    assert list(repository.temporary.glob("lab-*")) == []
+
+
+@pytest.mark.parametrize("file", ["lab/__init__.py", "lab.py"])
+@pytest.mark.parametrize("program", [PYTEST, ["pytest"]], ids=["python -m pytest", "pytest"])
+def test_a_repository_keeps_its_own_package_named_lab(tmp_path, file, program):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text("OWNER = 'team'\n")
+    (tmp_path / "test_own.py").write_text(
+        "import lab\ndef test_own():\n    assert lab.OWNER == 'team'\n"
+    )
+    result = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
+    assert "1 passed in" in result.stdout, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "section", "line"),
+    [
+        (None, "[pytest]", "airflow_lab_project = data/우리 airflow"),
+        ("tox.ini", "[pytest]", "airflow_lab_project = data/우리 airflow"),
+        (
+            "pyproject.toml",
+            "[tool.pytest.ini_options]",
+            'airflow_lab_project = "data/우리 airflow"',
+        ),
+    ],
+)
+def test_dags_in_a_subfolder_are_named_by_the_line_that_the_error_gives(
+    tmp_path, settings, section, line
+):
+    repository = Repository(tmp_path)
+    project = repository.root / "data" / "우리 airflow"
+    (project / "dags").mkdir(parents=True)
+    # The start stops at this file, which shows the folder that was chosen and needs no Airflow.
+    (project / "airflow_settings.yaml").write_text("airflow: [\n")
+    (repository.root / "test_it.py").write_text("def test_it(af): pass\n")
+    file = repository.root / (settings or "pytest.ini")
+    if settings:
+        file.write_text(f"{section}\n")
+
+    output = repository.pytest().stdout
+    assert f"add `{line}`" in output
+    assert str(file.resolve()) in output
+
+    file.write_text(f"{section}\n{line}\n", encoding="utf-8")
+    output = repository.pytest().stdout
+    assert "cannot read airflow_settings.yaml" in output, output
+
+
+def test_af_works_beside_a_package_named_lab_on_dags_in_a_subfolder(cold_start, tmp_path):
+    repository = Repository(tmp_path)
+    shutil.copytree(HERE.parent / "samples" / "team_repo", repository.root / "airflow project")
+    (repository.root / "lab").mkdir()
+    (repository.root / "lab" / "__init__.py").touch()
+    (repository.root / "lab" / "errors.py").write_text("OWNER = 'team'\n")
+    (repository.root / "pytest.ini").write_text("[pytest]\nairflow_lab_project = airflow project\n")
+    (repository.root / "test_it.py").write_text(
+        "from lab.errors import OWNER\n"
+        "def test_run(af):\n"
+        "    assert (af.trigger('regional_sales').wait().state, OWNER) == ('success', 'team')\n"
+        "def test_own_package():\n"
+        "    import lab.errors\n"
+        "    assert lab.errors.OWNER == 'team'\n"
+        "def test_fails(af):\n"
+        "    af.dag('regional_sale')\n"
+    )
+    output = repository.pytest().stdout
+    assert "1 failed, 2 passed in" in output, output
+    assert "Did you mean 'regional_sales'?" in output
+    assert "What happened in Airflow" in output
     assert list(repository.temporary.glob("lab-*")) == []
 
 
