@@ -1,5 +1,7 @@
 """Commands that set out the course and open it."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +9,11 @@ import typer
 
 from lab import course, runtime
 from lab.cli.lifecycle import ProjectOption, RuntimeOption, WorkersOption, login
-from lab.course import copies, session
-from lab.course.layout import find_workspace, project_at, workspace_at
+from lab.course import copies, install, session
+from lab.course.layout import find_workspace, project_at
+from lab.errors import BadInput
 from lab.notebook import first_page, jupyterlab
+from lab.workspace import Workspace
 
 
 def init(
@@ -19,10 +23,32 @@ def init(
         typer.Option(metavar="FILE", help="Get the course's version of this file back."),
     ] = None,
 ) -> None:
-    """Make a workspace with the whole course, or bring one up to date. Your edits stay."""
-    said = course.lay_out(folder, restore or ())
-    notes = copies.update(workspace_at(folder.expanduser()))
+    """Make a workspace with the whole course, or bring one up to date. Your edits stay.
+
+    In a team's repository, this only renews my-lessons/.
+    """
+    workspace = install.destination(folder)
+    if workspace.project.is_repository:
+        _renew_lessons_of_repository(workspace, restore or [])
+        return
+    is_as_named = workspace.root == folder.expanduser().resolve()
+    said = course.lay_out(folder if is_as_named else workspace.root, restore or ())
+    notes = copies.update(workspace)
     print(f"Your copies of the lessons are in {copies.FOLDER}/.", *notes, said, sep="\n")
+
+
+def _renew_lessons_of_repository(workspace: Workspace, restore: list[Path]) -> None:
+    about = f"{workspace.root} is a team's repository, so the course is not written into it."
+    elsewhere = "For the course, name a new folder, as in `lab init ~/airflow-course`."
+    if restore:
+        raise BadInput(about, next_step=f"Get the file back with `git restore`. {elsewhere}")
+    notes = copies.update(workspace)
+    if copies.has_lessons(workspace):
+        notes.insert(0, f"Your copies of its lessons are in {copies.FOLDER}/.")
+    else:
+        notes.append("It has no lessons in notebooks/, so there was nothing to copy.")
+    command = shlex.join(["lab", "notebook", "--project", os.path.relpath(workspace.root)])
+    print(about, *notes, f"Next: run `{command}`. {elsewhere}", sep="\n")
 
 
 def notebook(

@@ -18,7 +18,7 @@ from lab.workspace import Workspace
 from lab.workspace.bundled import home
 from lab.workspace.files import disk_errors, read_record, write_atomic, write_record
 
-FOLDER = "my-lessons"
+FOLDER = install.COPIES
 DAGS_LINK = "my-dags"
 NOT_FOR_LEARNERS = ("exercises", "conftest.py")
 MAX_COPY_SIZE = 10 * 2**20  # a larger file beside the lessons is linked to, not copied
@@ -35,15 +35,20 @@ def folder_of(workspace: Workspace) -> Path:
     return workspace.root / FOLDER
 
 
+def has_lessons(workspace: Workspace) -> bool:
+    """A repository's notebooks/ may be for other work."""
+    return any(
+        not workspace.project.is_repository or b"import lab" in file.read_bytes()
+        for file in notebooks_of(workspace).glob("*.ipynb")
+    )
+
+
 def update(workspace: Workspace) -> list[str]:
     """Make the copies that are missing, and renew those that were not typed in.
 
     Returns what the learner should be told. A project with no lessons gets no folder.
     """
-    notebooks = list(notebooks_of(workspace).glob("*.ipynb"))
-    if workspace.project.is_repository:  # its notebooks/ may be for other work
-        notebooks = [file for file in notebooks if b"import lab" in file.read_bytes()]
-    if not notebooks:
+    if not has_lessons(workspace):
         return []
     folder = folder_of(workspace)
     try:
@@ -206,9 +211,9 @@ def _copy_file(source: Path, copy: Path, name: str, record: Record) -> None:
 
 def _link(link: Path, target: Path) -> None:
     """Relative, so that it survives a move of the workspace."""
-    if not link.exists():
+    if not link.exists() or (link.is_symlink() and link.resolve() != target.resolve()):
         link.parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)  # a link that leads nowhere
+        link.unlink(missing_ok=True)  # a link that leads nowhere, or to an earlier place
         link.symlink_to(os.path.relpath(target, link.parent))
 
 

@@ -1,13 +1,14 @@
 """Copies the course into a workspace, and later brings it up to date."""
 
+import contextlib
 import hashlib
 import shutil
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from lab.course import earlier_work, notebook_files
-from lab.course.layout import workspace_at
-from lab.dagfiles import backups
+from lab.course.layout import find_workspace, notebooks_of, project_at, workspace_at
+from lab.dagfiles import backups, discovery
 from lab.display.text import count
 from lab.errors import BadInput, not_found
 from lab.workspace import Workspace
@@ -16,6 +17,7 @@ from lab.workspace.files import disk_errors, read_record, write_atomic, write_re
 
 PARTS = ("notebooks", "dags", "docker-compose.yaml", "Dockerfile")
 DOCS = "docs"  # the lessons link to its pages, and those to each other
+COPIES = "my-lessons"
 EXERCISES = "notebooks/exercises"  # the course's are read from the package
 CHECKOUT_FILES = ("lab/__init__.py", "requirements/lab.txt")  # no workspace has both
 # The lab or its checks need these, so they come back when deleted. No other file does.
@@ -61,6 +63,34 @@ def is_from_first_version(workspace: Workspace) -> bool:
     if is_checkout(workspace) or (workspace.root / RECORD).exists():
         return False
     return bool(_load_record(workspace))
+
+
+def destination(folder: Path) -> Workspace:
+    """What `lab init` works on: a team's repository, or a course workspace, which may be new."""
+    folder = folder.expanduser().resolve()
+    existing = None
+    with contextlib.suppress(BadInput):
+        around = find_workspace(folder)
+        # A terminal that JupyterLab opens is in my-lessons/, and no course belongs in there.
+        parts = (around.dags, notebooks_of(around), around.root / COPIES)
+        if folder == around.root or any(map(folder.is_relative_to, parts)):
+            existing = around
+    if existing is None and (folder / "dags").is_dir():
+        existing = project_at(folder)
+    if existing and existing.project.is_repository and not _has_only_course_files(existing):
+        return existing
+    return workspace_at(existing.root if existing else folder)
+
+
+def _has_only_course_files(workspace: Workspace) -> bool:
+    """As a workspace has whose notebooks/ was deleted, or a new folder with an empty dags/."""
+    course = workspace_at(workspace.root)
+    written = {course.root / name for name in _load_record(course)}
+    return course.dags.is_dir() and all(
+        file in written or file.is_relative_to(course.added)
+        for folder in (course.dags, notebooks_of(course))
+        for file in discovery.visible_files(folder)
+    )
 
 
 def lay_out(folder: Path, restore: Iterable[Path] = ()) -> str:
