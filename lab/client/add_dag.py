@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lab.client import dag_lookup, dags
 from lab.client.dags import Dag
-from lab.dagfiles import backups, collect, discovery, parsing, placement
+from lab.dagfiles import backups, collect, discovery, git_ignored, parsing, placement
 from lab.dagfiles.collect import Copy
 from lab.display import ListView
 from lab.display.status import notice
@@ -132,6 +132,7 @@ def _write(
     copies = {file: copy for file, copy in changes.items() if copy}
     for file, copy in copies.items():
         _check_place(workspace, file, copy)
+    git_ignored.hide(workspace, [file for file, copy in copies.items() if copy.is_git_ignored])
     broken = None
     try:
         with backups.all_or_nothing(changes, workspace.added):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab.dagfiles import discovery
+from lab.dagfiles import discovery, git_ignored
 from lab.errors import BadInput, not_found
 
 MAX_BYTES = 5_000_000  # of one file
@@ -21,6 +21,7 @@ CODE = (".py", ".sh", ".bash", ".sql")
 class Copy:
     content: bytes
     mode: int | None = None  # the original's permissions, if there is one
+    is_git_ignored: bool = False  # whether the original is
 
 
 def read(source: Path) -> dict[Path, Copy]:
@@ -34,7 +35,11 @@ def read(source: Path) -> dict[Path, Copy]:
         raise not_found("file or folder", source.name, near, f"in {source.parent}")
     if sum(file.stat().st_size for file in files) > MAX_FOLDER_BYTES:
         raise _too_much(source, f"{MAX_FOLDER_BYTES // 10**6} MB")
-    return {file.relative_to(base): Copy(content_of(file), _mode(file, source)) for file in files}
+    ignored = git_ignored.among(files)
+    return {
+        file.relative_to(base): Copy(content_of(file), _mode(file, source), file in ignored)
+        for file in files
+    }
 
 
 def content_of(file: Path) -> bytes:
