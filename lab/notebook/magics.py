@@ -1,4 +1,4 @@
-"""What the lab adds to a notebook: `%%dag`, and showing an error on purpose."""
+"""What the lab adds to a notebook: `%%dag`, and the ways in which errors are shown."""
 
 import contextlib
 import os
@@ -43,6 +43,8 @@ def expect_error() -> Iterator[None]:
 
 
 def register(shell: Any) -> None:
+    from lab.notebook import undefined_names  # here, since it imports IPython
+
     def dag(line: str, cell: str) -> View | None:
         """%%dag NAME.py [--expect-error]: save the cell as a file, and have Airflow read it."""
         name = line.strip().removesuffix(EXPECT_ERROR).strip().strip("\"'")
@@ -55,16 +57,19 @@ def register(shell: Any) -> None:
             return add_dag.add_text(airflow.api, name, cell)
         return None
 
-    def show_scan(result: Any) -> None:
-        """An error's own output can only be plain text, so its scan comes after it."""
+    def follow_error(result: Any) -> None:
+        """An error's own output can only be plain text, so its scan or advice comes after it."""
         error = getattr(result, "error_in_exec", None)  # a cancelled cell has no result
         if isinstance(error, LabError) and isinstance(error.scan, View):
             _show(error.scan)
+        elif error and (advice := undefined_names.advice(shell, result)):
+            _show(ShownError(advice))
 
     shell.register_magic_function(dag, "cell")
-    shell.events.register("post_run_cell", show_scan)
+    shell.events.register("post_run_cell", follow_error)
+    undefined_names.VariablesAreNotMagics(shell=shell, prefilter_manager=shell.prefilter_manager)
     _put_own_programs_on_path()
-    _tell_of_newer_version()
+    _tell_of_newer_version(undefined_names.notebook_of(shell))
 
 
 def _put_own_programs_on_path() -> None:
@@ -73,12 +78,10 @@ def _put_own_programs_on_path() -> None:
         os.environ["PATH"] = programs.search_path()
 
 
-def _tell_of_newer_version() -> None:
+def _tell_of_newer_version(copy: Path | None) -> None:
     """On a Hub, the learner sees no terminal in which the lab could have said it."""
-    if path := os.environ.get("JPY_SESSION_NAME"):  # Jupyter's name for the kernel's notebook
-        copy = Path.cwd() / Path(path).name
-        if copy.suffix == ".ipynb" and (newer := copies.newer_version(copy)):
-            notice(copies.about_newer(copy, newer))
+    if copy and copy.suffix == ".ipynb" and (newer := copies.newer_version(copy)):
+        notice(copies.about_newer(copy, newer))
 
 
 def _show(what: View | str) -> None:

@@ -34,7 +34,9 @@ def exercises(path):
     return {
         number: found[1]
         for number, cell in enumerate(cells(path), 1)
-        if cell.cell_type == "code" and (found := re.search(r'lab\.exercise\("(\w+)"', cell.source))
+        if cell.cell_type == "code"
+        and ".check()" not in cell.source
+        and (found := re.search(r'lab\.exercise\("(\w+)"', cell.source))
     }
 
 
@@ -53,6 +55,23 @@ def test_the_learner_types_early_and_often(path):
 def test_it_opens_its_own_exercises_in_their_order(path):
     opened = list(dict.fromkeys(exercises(path).values()))
     assert opened == [spec.name for spec in SPECS if spec.lesson == path.stem]
+
+
+def test_each_check_names_its_own_exercise_and_needs_no_other_cell(path):
+    opened, checked = exercises(path), set()
+    for number, cell in enumerate(cells(path), 1):
+        if cell.cell_type == "code" and ".check()" in cell.source:
+            name = opened[max(earlier for earlier in opened if earlier < number)]
+            call = f'lab.exercise("{name}")'
+            assert cell.source in (f"{call}.check()", f"{name} = {call}\n{name}.check()")
+            checked.add(name)
+    assert checked == set(opened.values())
+
+
+def test_each_exercise_is_kept_under_its_own_name(path):
+    """So that `.hint()` and `.reset()` act on it, whichever cell ran last."""
+    for number, name in exercises(path).items():
+        assert cells(path)[number - 1].source == f'{name} = lab.exercise("{name}")\n{name}'
 
 
 def test_each_predict_has_a_folded_answer(path):

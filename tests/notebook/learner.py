@@ -45,7 +45,7 @@ class Learner:
         editor = self.page.locator(".cm-content", has_text=code)
         return self.document.locator(".jp-CodeCell", has=editor).first
 
-    def run(self, code):
+    def run(self, code, fails=False):
         """Runs a cell, and gives what it showed."""
         cell = self.cell(code)
         prompt = cell.locator(".jp-InputPrompt")
@@ -54,7 +54,7 @@ class Learner:
         expect(prompt).to_have_text("[ ]:")
         self.page.keyboard.press("Control+Enter")
         expect(prompt).to_have_text(re.compile(r"\[\d+\]"), timeout=4 * MINUTE)
-        assert self.errors() == []
+        assert bool(self.errors()) == fails, self.errors()
         return cell.locator(".jp-OutputArea").text_content()
 
     def run_all(self):

@@ -67,7 +67,7 @@ def answer(learner, exercise, old, new):
     learner.retype(learner.document, old, new)
     learner.save()
     learner.switch_to(LESSON)
-    return learner.run(f"{exercise}.check()")
+    return learner.run(f'lab.exercise("{exercise}").check()')
 
 
 def test_a_learner_does_a_lesson_and_its_exercises_and_goes_on_after_a_restart(
@@ -140,10 +140,10 @@ def test_a_learner_does_a_lesson_and_its_exercises_and_goes_on_after_a_restart(
         learner.wait_for_kernel()
         expect(learner.cell(DAG_CELL)).to_contain_text("Counted by hand")
         assert "has a newer version: 00_first_dag.new.ipynb" in learner.run(START)
+        assert "passed" in learner.run('lab.exercise("takings").check()')
+        assert "Run the cells from the heading" in learner.run(REPORT_LOG, fails=True)
         learner.run(TRIGGER)
         assert "Counted by hand" in learner.run(REPORT_LOG)
-        learner.run('lab.exercise("takings")')
-        assert "passed" in learner.run("takings.check()")
 
         learner.open_file(f"notebooks/{LESSON}")  # not trusted, since it was run elsewhere
         expect(learner.document.locator(".jp-OutputArea img")).to_have_count(drawn)
