@@ -56,10 +56,16 @@ class RunHistory:
 
 
 @dataclass(frozen=True)
+class PoolSize:
+    slots: int  # -1 means no limit
+    ended: datetime | None  # when the pool was resized or deleted
+
+
+@dataclass(frozen=True)
 class History:
     now: datetime
     workers: int
-    pools: dict[str, int]  # their slots today
+    pools: dict[str, tuple[PoolSize, ...]]  # the oldest first
     runs: tuple[RunHistory, ...]
 
     def phases(self, run: RunHistory, task: TaskHistory) -> list[Phase]:
@@ -109,7 +115,8 @@ class History:
                 ready = ended
         held = [(its_run, one, span) for its_run, one, span in self._held if one is not task]
         in_pool = [(*span, one.pool_slots) for _, one, span in held if one.pool == task.pool]
-        if 0 <= self.pools.get(task.pool, -1) < peak(in_pool, (ready, queued)) + task.pool_slots:
+        sizes = self._pool_sizes(task.pool, (ready, queued))
+        if any(0 <= slots < peak(in_pool, span) + task.pool_slots for slots, span in sizes):
             yield f"a slot in the pool `{task.pool}`"
         same = [(r, s) for r, t, s in held if (r.dag_id, t.task_id) == (run.dag_id, task.task_id)]
         for setting, size, spans in [
@@ -130,6 +137,17 @@ class History:
         started = next((phase.start for phase in self.phases(run, task)), self.now)
         running = [(*span, 1) for one, span in self._running if one is not task]
         return 0 < self.workers <= peak(running, (slots[0][0], started))
+
+    def _pool_sizes(self, pool: str, within: Span) -> Iterator[tuple[int, Span]]:
+        """Each size that the pool had in that time, with the part of the time that it held for."""
+        start, end = within
+        for size in self.pools.get(pool, ()):
+            if size.ended is None or size.ended >= end:
+                yield size.slots, (start, end)
+                return
+            if size.ended > start:
+                yield size.slots, (start, size.ended)
+                start = size.ended
 
     @cached_property
     def _held(self) -> list[tuple[RunHistory, TaskHistory, Span]]:

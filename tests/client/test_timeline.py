@@ -42,9 +42,14 @@ def test_order_overlaps_a_pool_a_retry_and_a_skip(af, add):
         """,
     )
     try:
-        view = af.trigger("timeline_kitchen").wait().timeline()
+        run = af.trigger("timeline_kitchen").wait()
+        af.set_pool("timeline_<oven>", 5)
+        view = run.timeline()
+        assert af.cli("pools set timeline_<oven> 0 ''").exit_code == 0
+        assert run.timeline().rows == view.rows
     finally:
         af.api.delete("/pools/timeline_<oven>")
+    assert run.timeline().rows == view.rows
     assert lines(view) == [
         "1 | sift | success",
         "1 | weigh | success",

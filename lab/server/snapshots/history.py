@@ -3,21 +3,30 @@
 A task instance keeps only its last start and end. Airflow's audit log has each poke and deferral.
 """
 
+import contextlib
 from collections import defaultdict
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 
 from airflow.configuration import conf
 from airflow.models.dagrun import DagRun
 from airflow.models.log import Log
-from airflow.models.pool import Pool
 from airflow.models.taskinstance import TaskInstance
 from airflow.utils.state import TaskInstanceState
-from fastapi import APIRouter
+from fastapi import APIRouter, FastAPI
 from sqlalchemy import or_, select
 
+from lab.server.snapshots import pool_sizes
 from lab.server.snapshots.dags import Database, Json, stored_version
 
-router = APIRouter()
+
+@contextlib.asynccontextmanager
+async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
+    pool_sizes.start_recording()
+    yield
+
+
+router = APIRouter(lifespan=_lifespan)
 
 
 @router.get("/history")
@@ -73,6 +82,6 @@ def history(session: Database, since: datetime, until: datetime | None = None) -
     return {
         "now": now,
         "workers": conf.getint("core", "parallelism"),
-        "pools": {pool.pool: pool.slots for pool in session.scalars(select(Pool))},
+        "pools": pool_sizes.since(session, since),
         "runs": [describe(run) for run in session.scalars(select(DagRun).where(*under_way))],
     }
