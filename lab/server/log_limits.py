@@ -8,12 +8,14 @@ import threading
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 MB = 10**6
 MAX_COMPONENT_LOG, COMPONENT_LOG_TAIL = 5 * MB, 1 * MB
 MAX_RUN_LOGS = 500 * MB
+MAX_TASK_LOG = 250 * MB  # for one try, and for what one file's parses print in a day
 MIN_AGE = 3600  # seconds; a younger log may be written to, or about to be read
 CHECK_INTERVAL = 60  # nothing signals that a file has grown
 CHECKS_PER_PRUNING = 10
@@ -45,6 +47,8 @@ def stop_copying_task_output() -> None:
 def enforce_in_background() -> None:
     from airflow.configuration import conf
 
+    from lab.server import noisy_tasks
+
     run_logs = Path(conf.get("logging", "base_log_folder"))
     component_logs = os.environ.get("LAB_COMPONENT_LOGS")  # in containers, Docker limits those
 
@@ -55,15 +59,20 @@ def enforce_in_background() -> None:
                 for log in Path(component_logs).glob("*.log") if component_logs else ():
                     with contextlib.suppress(OSError):
                         shorten(log)
+                today = run_logs / "dag_processor" / str(datetime.now(UTC).date())
+                with contextlib.suppress(OSError):
+                    for log in today.rglob("*.log"):
+                        shorten(log, MAX_TASK_LOG)
             with contextlib.suppress(OSError, ValueError):  # such as a folder deleted meanwhile
                 prune(run_logs)
 
     threading.Thread(target=enforce, name="log-limits", daemon=True).start()
+    threading.Thread(target=noisy_tasks.watch, args=(run_logs, MAX_TASK_LOG), daemon=True).start()
 
 
-def shorten(log: Path) -> None:
+def shorten(log: Path, limit: int = MAX_COMPONENT_LOG) -> None:
     """Keep the end of a long log. In place, since its writers hold it open for appending."""
-    if log.stat().st_size > MAX_COMPONENT_LOG:
+    if log.stat().st_size > limit:
         with log.open("a+b") as file:
             file.seek(-COMPONENT_LOG_TAIL, os.SEEK_END)
             tail = file.read().partition(b"\n")[2]

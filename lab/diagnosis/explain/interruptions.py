@@ -13,6 +13,7 @@ LOST = {
     "state mismatch": "its process ended without giving a result",
     "stuck in queued tries exceeded": "no worker took it from the queue",
 }
+LOG_LIMIT = "lab log limit"  # lab.server.log_limits adds this event to the audit log
 SLEEP = "That happens when the computer sleeps or is overloaded, or Airflow is stopped."
 
 
@@ -43,6 +44,19 @@ def killed(facts: Facts, task: Task) -> Diagnosis | None:
         f"Signal: {entry.fields.get('signal_name', 'not logged')}",
         "Check whether it ran out of memory, or what else ended it, and run it again.",
     )
+
+
+def log_too_large(facts: Facts, task: Task) -> Diagnosis | None:
+    for event in facts.events_of(task):
+        if event.event == LOG_LIMIT and event.try_number == task.try_number:
+            return Diagnosis(
+                "log-too-large",
+                f"{task.name} failed: the lab stopped it, since its log passed {event.extra}.",
+                "Airflow itself has no such limit, and would let the log fill the disk.",
+                f'Look in `run["{task.name}"].log()` for a loop that never ends. Write bulky '
+                "output to a file, and print only a summary.",
+            )
+    return None
 
 
 def lost_heartbeat(facts: Facts, task: Task) -> Diagnosis | None:

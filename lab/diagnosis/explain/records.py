@@ -147,7 +147,7 @@ class Event:
     task_id: str | None = None
     map_index: int | None = None
     try_number: int | None = None
-    extra: str | None = None  # the request, as JSON, where a state was set through the API
+    extra: str | None = None  # the JSON of a request that set a state, or the size of a log limit
 
 
 @dataclass(frozen=True)

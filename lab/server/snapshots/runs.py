@@ -24,6 +24,7 @@ from fastapi import APIRouter, HTTPException
 from sqlalchemy import case, select
 from sqlalchemy.orm import Session
 
+from lab.server import noisy_tasks
 from lab.server.snapshots.dags import (
     UNFINISHED,
     Database,
@@ -72,7 +73,8 @@ def _run(session: Session, run: DagRun, dag: Any) -> Json:
     keys = select(XComModel.task_id, XComModel.key, XComModel.timestamp).filter_by(**own)
     choices = select(XComModel).filter_by(key="skipmixin_key", **own)
     events = select(Log.event, Log.dttm.label("time"), Log.task_id, Log.map_index, Log.try_number)
-    asked = case((Log.event.startswith("patch"), Log.extra)).label("extra")
+    has_detail = Log.event.startswith("patch") | (Log.event == noisy_tasks.STOPPED_EVENT)
+    asked = case((has_detail, Log.extra)).label("extra")
     events = events.add_columns(asked).filter_by(**own).order_by(Log.id)
     backfill = session.get(Backfill, run.backfill_id) if run.backfill_id else None
     previous = None

@@ -17,7 +17,7 @@ from tests.diagnosis.explain.record import GROUPS
 
 SCREEN = 40
 # In test_live.py and tests/client/slack/test_deadlines.py.
-TESTED_LIVE = {"dag-gone", "dead-component", "import-error", "deadline-callback"}
+TESTED_LIVE = {"dag-gone", "dead-component", "import-error", "deadline-callback", "log-too-large"}
 ROOT = Path(__file__).parents[3]
 
 

@@ -1,6 +1,7 @@
 """On a real Airflow: that the recordings are true to it, and what only a live one can show."""
 
 import json
+import re
 
 import psutil
 import pytest
@@ -43,6 +44,22 @@ with DAG("defers"):
 
 with DAG("plain", on_success_callback=print):
     EmptyOperator(task_id="work")
+"""
+ENDLESS = """
+import os, time
+from airflow.sdk import DAG, task
+
+with DAG("why_endless"):
+    @task(retries=2)
+    def chatter():
+        print("pid", os.getpid())
+        for _ in range(5_200):
+            print("x" * 50_000)
+        while True:  # slowly from here on, to spare the disk
+            print("and more")
+            time.sleep(0.1)
+
+    chatter()
 """
 
 
@@ -104,6 +121,35 @@ def test_an_error_that_is_logged_as_the_file_is_read_is_not_the_tasks(recorder):
     run = recorder.trigger("why_database_repaired").wait()
     assert "Failed to resolve template field" in run["count_runs"].log()
     assert str(run.explain()).startswith("Nothing to explain")
+
+
+@pytest.mark.slow
+def test_a_plugins_error_is_not_the_tasks(af, add):
+    plugin = af.workspace.project.plugins / "why_broken_plugin.py"
+    plugin.parent.mkdir(exist_ok=True)
+    plugin.write_text("import no_such_module\n")
+    try:
+        code = "from airflow.sdk import DAG, task\nwith DAG('why_plugin'):\n"
+        add("why_plugin.py", code + "    task(lambda: None, task_id='work')()\n")
+        run = af.trigger("why_plugin").wait()
+    finally:
+        plugin.unlink()
+    assert "Failed to import plugin" in run["work"].log()
+    assert str(run.explain()).startswith("Nothing to explain")
+
+
+@pytest.mark.slow
+def test_a_task_that_prints_for_ever_is_stopped(af, add):
+    dag = add("why_endless.py", ENDLESS)
+    try:
+        run = af.trigger("why_endless").wait()
+        assert rules(run) == ["log-too-large"]
+        assert "chatter failed: the lab stopped it, since its log passed 250 MB." in str(run)
+        log = str(run["chatter"].log())
+        assert "The lab stopped this task" in log
+        until(lambda: not psutil.pid_exists(int(re.search(r"pid (\d+)", log)[1])))
+    finally:
+        dag.reset()
 
 
 @both_runtimes

@@ -1,0 +1,62 @@
+"""Stops a task that prints without end, before its log fills the disk.
+
+The API server marks it failed, as a person would in the UI. Its worker then ends it at the next
+heartbeat, on any executor, and the triggerer drops the trigger of a deferred task.
+"""
+
+import contextlib
+import json
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from airflow.models.log import Log
+from airflow.models.taskinstance import TaskInstance
+from airflow.utils.session import create_session
+from sqlalchemy import Row, select, update
+from sqlalchemy.exc import SQLAlchemyError
+
+STOPPED_EVENT = "lab log limit"  # in Airflow's audit log, where `explain` finds it
+CHECK_INTERVAL = 2  # seconds; nothing signals that a file has grown
+KEY = ("dag_id", "run_id", "task_id", "map_index", "try_number")
+IS_AT_WORK = TaskInstance.state.in_(("running", "deferred"))
+
+
+def watch(logs: Path, limit: int) -> None:
+    query = select(TaskInstance.id, *(getattr(TaskInstance, name) for name in KEY))
+    while True:
+        time.sleep(CHECK_INTERVAL)
+        with contextlib.suppress(OSError, SQLAlchemyError):  # the next check tries again
+            with create_session(scoped=False) as session:
+                attempts = session.execute(query.where(IS_AT_WORK)).all()
+            for attempt in attempts:
+                log = _log_of(logs, attempt)
+                # A trigger's log has the same name, with a suffix.
+                if sum(file.stat().st_size for file in log.parent.glob(f"{log.name}*")) > limit:
+                    _stop(attempt, log, f"{limit // 10**6} MB")
+
+
+def _log_of(logs: Path, attempt: Row[Any]) -> Path:
+    folder = logs / f"dag_id={attempt.dag_id}/run_id={attempt.run_id}/task_id={attempt.task_id}"
+    if attempt.map_index >= 0:
+        folder /= f"map_index={attempt.map_index}"
+    return folder / f"attempt={attempt.try_number}.log"
+
+
+def _stop(attempt: Row[Any], log: Path, limit: str) -> None:
+    now = datetime.now(UTC)
+    fail = update(TaskInstance).where(TaskInstance.id == attempt.id, IS_AT_WORK)
+    with create_session(scoped=False) as session:
+        if not session.connection().execute(fail.values(state="failed", end_date=now)).rowcount:
+            return  # it has just ended by itself
+        key = {name: getattr(attempt, name) for name in KEY}
+        session.add(Log(event=STOPPED_EVENT, extra=limit, **key))
+        line = {
+            "timestamp": now.isoformat().replace("+00:00", "Z"),
+            "level": "error",
+            "event": f"The lab stopped this task, since its log passed {limit}.",
+            "logger": "supervisor",
+        }
+        with contextlib.suppress(OSError), log.open("a") as file:
+            file.write(json.dumps(line, separators=(",", ":")) + "\n")
