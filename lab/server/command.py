@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from lab.server import airflow_command
+
 FILES = 5  # a client sends its three streams, a pipe with its request and one for the answer
 # Python, the system's loader and Airflow read these once, as they start.
 READ_AT_START = ("AIRFLOW", "_AIRFLOW", "PYTHON", "LD_", "DYLD_", "OTEL_", "SQLALCHEMY_")
@@ -80,11 +82,7 @@ def wait_and_run(server: socket.socket, start: Start) -> NoReturn:
     os.close(answer_pipe)
     _take_streams(streams)
     importlib.invalidate_caches()
-
-    from airflow.__main__ import main
-
-    sys.argv = ["airflow", *request["args"]]
-    sys.exit(main())
+    airflow_command.run(request["args"])
 
 
 def _take_environment(own: Mapping[str, str], wanted: Mapping[str, str]) -> None:

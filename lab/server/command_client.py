@@ -86,7 +86,7 @@ def main(address: str, *args: str) -> None:
     names_own_file = any(folder in arg for arg in args for folder in OWN_FILES)
     exit_code = None if names_own_file else run_on_server(address, list(args))
     if exit_code is None:
-        os.execv(sys.executable, [sys.executable, "-P", "-m", "airflow", *args])
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "lab.server.airflow_command", *args])
     if exit_code < 0:  # a shell stops a loop or a script only if the signal itself ended this
         if exit_code != -signal.SIGKILL:
             signal.signal(-exit_code, signal.SIG_DFL)

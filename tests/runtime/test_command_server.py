@@ -141,7 +141,28 @@ def test_a_signal_ends_the_command_and_what_it_started(airflow, probe, number):
     process.send_signal(number)
     assert process.wait(60) == -number
     until(lambda: is_gone(seen["pid"]) and is_gone(seen["child"]))
-    assert ("KeyboardInterrupt" in process.stderr.read()) == (number == signal.SIGINT)
+    assert "Traceback" not in process.stderr.read()
+
+
+@pytest.mark.parametrize("env", [{}, {"PYTHONWARNINGS": "ignore"}], ids=["ready", "by itself"])
+def test_ctrl_c_ends_a_tested_task_without_a_traceback(add, airflow, env):
+    code = """
+        import time
+        from airflow.sdk import DAG, task
+        with DAG("interrupted"):
+            @task
+            def nap():
+                print("asleep", flush=True)
+                time.sleep(600)
+            nap()
+    """
+    add("interrupted.py", code)
+    process = airflow("tasks", "test", "interrupted", "nap", env=env, stderr=subprocess.STDOUT)
+    assert "asleep\n" in process.stdout
+    process.send_signal(signal.SIGINT)
+    rest = process.stdout.read()
+    assert "Ctrl-C stopped the task." in rest
+    assert "Traceback" not in rest
 
 
 def test_ctrl_z_pauses_the_command(airflow, probe):

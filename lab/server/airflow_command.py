@@ -1,0 +1,34 @@
+"""The `airflow` command, which Ctrl-C ends without a traceback."""
+
+import sys
+from types import TracebackType
+from typing import Any, NoReturn
+
+
+def run(args: list[str]) -> NoReturn:
+    sys.excepthook = _unless_interrupted  # Python still cleans up, and then ends by the signal
+
+    import structlog
+    from airflow.__main__ import main
+
+    structlog.get_config()["processors"].insert(0, _without_interrupts_trace)
+    sys.argv = ["airflow", *args]
+    sys.exit(main())
+
+
+def _unless_interrupted(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    if not issubclass(kind, KeyboardInterrupt):
+        sys.__excepthook__(kind, error, trace)
+
+
+def _without_interrupts_trace(_logger: object, _level: str, line: dict[str, Any]) -> dict[str, Any]:
+    """Under `tasks test` and `dags test`, Airflow logs the interrupt as the task's error."""
+    if isinstance(sys.exception(), KeyboardInterrupt) and line.pop("exc_info", None):
+        line["event"] = "Ctrl-C stopped the task."
+    return line
+
+
+if __name__ == "__main__":
+    run(sys.argv[1:])
