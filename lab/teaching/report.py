@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from lab.display.view import render
 from lab.errors import BadInput
 
 MAX_BYTES = 1_000_000
+ENDING = re.compile(r"\.json(\.txt)?$", re.IGNORECASE)  # Notepad adds the .txt
 MAX_REASON = 200  # characters, in the terminal
 VERDICTS = {
     "passed": "passed",
@@ -128,9 +130,9 @@ def read(paths: Iterable[Path]) -> Report:
     learners, unread = [], []
     taken: dict[str, Path] = {}
     for path in paths:
-        inside = sorted(path.glob("[!.]*.json")) if path.is_dir() else []
+        inside = sorted(filter(_is_answer, path.glob("[!.]*"))) if path.is_dir() else []
         for file in inside or [path]:
-            name = _text(file.stem)
+            name = _text(ENDING.sub("", file.name) if _is_answer(file) else file.stem)
             try:
                 if name not in taken:
                     learners.append(Learner(name, _results(file)))
@@ -141,6 +143,10 @@ def read(paths: Iterable[Path]) -> Report:
             except BadInput as error:
                 unread.append(error)
     return Report(tuple(sorted(learners, key=lambda each: each.name.casefold())), tuple(unread))
+
+
+def _is_answer(file: Path) -> bool:
+    return bool(ENDING.search(file.name))
 
 
 def _results(file: Path) -> dict[str, Result]:

@@ -140,3 +140,11 @@ def test_a_missing_file_fails_the_command_and_no_learners_file_is_replaced(save,
     assert "No such file" in done.stderr
     assert command(file.parent, "report", "--csv", "one.json", "one.json").returncode == 2
     assert json.loads(file.read_bytes()) == STUCK
+
+
+def test_a_folder_gives_its_files_in_any_case_of_their_ending(tmp_path):
+    for name in ("ana.json", "BEN.JSON", "Cho.Json.txt", "class.csv"):
+        (tmp_path / name).write_text('[{"name": "takings", "verdict": "passed"}]')
+    result = report.read([tmp_path])
+    assert [learner.name for learner in result.learners] == ["ana", "BEN", "Cho"]
+    assert result.unread == ()
