@@ -9,7 +9,7 @@ import httpx
 
 from lab import wait
 from lab.errors import START, LabError, LabFault, NotFound, NotRunning, Refused, ServerError
-from lab.workspace import USERNAME, Workspace, storage
+from lab.workspace import USERNAME, Workspace, broken_plugins, storage
 
 PAGE_SIZE = 100  # Airflow silently gives no more than this
 RESTART_TIMEOUT = 60  # how long a component that is coming back may take
@@ -93,6 +93,12 @@ class Api:
         self._token = ""
         login = {"username": USERNAME, "password": self.workspace.state.secrets.password}
         reply = self._send("POST", "/auth/token", json=login)
+        if reply.is_server_error:
+            raise ServerError(
+                f"Airflow's API server failed at the lab's login, with status {reply.status_code}.",
+                evidence=_detail(reply),
+                next_step=broken_plugins.next_step(self.workspace, "api-server"),
+            )
         if reply.is_error:
             raise LabFault(
                 "Airflow refused the lab's login.",
