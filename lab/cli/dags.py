@@ -9,15 +9,21 @@ import typer
 from lab import runtime
 from lab.client import import_errors, project_settings
 from lab.client.add_dag import DuplicateDag
+from lab.client.airflow import Airflow
 from lab.client.import_errors import ImportFailure
-from lab.course import session
 from lab.course.layout import find_workspace
 from lab.dagfiles import parsing
 from lab.display.status import no_notices
 from lab.display.text import columns, count
 from lab.errors import DagImportError
 from lab.rest.api import Api, Json, not_running
+from lab.runtime import upgrade
 from lab.workspace import Workspace
+
+RESTART_DUE = (
+    "The plugins, the settings or the lab itself have changed since Airflow started, so this list "
+    "may be out of date. `lab up` restarts Airflow with them."
+)
 
 
 def dags(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
@@ -25,13 +31,18 @@ def dags(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     workspace = find_workspace()
     if not any(runtime.runtime_of(workspace).status().values()):
         raise not_running()
-    with no_notices():  # starting again takes up changed settings and plugins
-        api = session.start_in(workspace).api
+    notes = project_settings.notes(workspace)
+    af = Airflow(workspace)
+    api = af.api
+    if upgrade.is_done(workspace):
+        with no_notices():  # a file may import only with a Variable that was added just now
+            project_settings.apply(api, af.slack)
+    else:
+        notes.append(RESTART_DUE)
     failures = list(import_errors.find(api))
     files = _files(api)
     failures += _duplicates(workspace, files)
     found = _dags(api, files)
-    notes = project_settings.notes(workspace)
     if as_json:
         errors = [
             {"file": f.file, "cause": f.error.all_evidence, "next_step": f.error.next_step}
@@ -51,7 +62,8 @@ def dags(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     ]
     table = columns([("DAG", "State", "Schedule", "File"), *rows], indent="", most=len(rows) + 1)
     summary = f"{count(len(found), 'DAG')}, {count(len(failures), 'import error')}."
-    print(*["\n".join(table)] * bool(rows), *failures, *notes, summary, sep="\n\n")
+    parts = ["\n".join(table)] if rows else []
+    print(*parts, *import_errors.by_cause(failures), *notes, summary, sep="\n\n")
 
 
 def _files(api: Api) -> dict[str, list[Path]]:
