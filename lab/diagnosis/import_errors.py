@@ -1,6 +1,7 @@
 """Airflow's traceback for a DAG file, cut down to the learner's line, the cause and the cure."""
 
 import re
+from dataclasses import replace
 
 from lab.dagfiles.parse_errors import NOT_STORED
 from lab.diagnosis import catalogue, scanner
@@ -15,6 +16,7 @@ from lab.workspace.redact import redactor
 MAX_EXCEPTION_LENGTH = 1000
 # Scan rules that say no more than the traceback and the catalogue do.
 REPEATS_THE_ERROR = {"syntax-error", "dag-definition", "variable-at-import"}
+UNCLOSED_IMPORT = re.compile(r"from \S+ import \([^)]*")
 FRAME = re.compile(
     r'^  File "(?P<file>.+)", line (?P<line>\d+)(?:, in (?P<function>.+))?(?:\n    (?P<code>.+))?',
     re.M,
@@ -46,7 +48,10 @@ def error_of(workspace: Workspace, file: str, stack_trace: str) -> DagImportErro
     else:
         evidence.append(clip(exception, MAX_EXCEPTION_LENGTH))
         runtime, requirements = workspace.state.runtime, requirements_of(workspace)
-        cause = catalogue.cause_of(error_in(trace), runtime=runtime, requirements=requirements)
+        error = error_in(trace)
+        if ours and UNCLOSED_IMPORT.fullmatch(error.code):
+            error = replace(error, code=_whole_import(workspace, ours[-1]) or error.code)
+        cause = catalogue.cause_of(error, runtime=runtime, requirements=requirements)
         # For old code, the scan has the very line to write.
         if cause and not (scan and cause.topic is Topic.OLD_IMPORTS):
             evidence.append(f"Cause: {cause.because}.")
@@ -70,7 +75,17 @@ def error_in(trace: str) -> catalogue.Error:
         + ("persist_parsing_result",) * trace.startswith(NOT_STORED),
         code=(ours[-1]["code"] or "") if ours else "",
         in_own_code=bool(ours) and ours[-1].start() == frames[-1].start(),
+        files=tuple(frame["file"] for frame in frames),
     )
+
+
+def _whole_import(workspace: Workspace, frame: re.Match[str]) -> str:
+    """A traceback quotes only the first line of an import whose names are in brackets."""
+    try:
+        text = workspace.path_of(frame["file"]).read_text("utf-8-sig", errors="replace")
+    except OSError:
+        return ""
+    return "\n".join(text.split("\n")[int(frame["line"]) - 1 :]).partition(")")[0]
 
 
 def _own_frames(trace: str) -> list[re.Match[str]]:

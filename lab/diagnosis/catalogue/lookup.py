@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
 
+from lab.diagnosis import scanner
 from lab.diagnosis.catalogue.packages import how_to_install, missing_in_repository, package_of
 from lab.diagnosis.topics import Topic
 
@@ -25,6 +26,7 @@ FILES = (
     "templates",
 )
 PLACEHOLDER = re.compile(r"\$(_|[a-z]+)")
+TRIGGER_AGAIN = "trigger again"
 RAISE = re.compile(r"(^|:)\s*(raise|assert)\b")
 
 
@@ -37,6 +39,7 @@ class Error:
     functions: tuple[str, ...] = ()  # all that it passed through, outermost first
     code: str = ""  # the author's last line among them, or the template that was being rendered
     in_own_code: bool = False  # whether the innermost frame is in one of the author's files
+    files: tuple[str, ...] = ()  # all that it passed through
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Entry:
     where: dict[str, str] = field(default_factory=dict)
     through: list[str] = field(default_factory=list)
     raised_in: list[str] = field(default_factory=list)
+    provider: str = ""
     code: str = ""
     in_own_code: bool = False
     needs_package: bool = False
@@ -92,6 +96,9 @@ class Entry:
     def _fits(self, error: Error) -> bool:
         if error.in_own_code and (not self.in_own_code or RAISE.search(error.code)):
             return False
+        folder = f"/airflow/providers/{self.provider}/"
+        if self.provider and not any(folder in file for file in error.files):
+            return False
         conditions = [
             (self.types, [error.type]),
             (self.through, error.functions),
@@ -105,10 +112,12 @@ def cause_of(
     redact: Callable[[str], str] = str,
     runtime: str = "embedded",
     requirements: tuple[str, ...] | None = None,
+    again: str = TRIGGER_AGAIN,
 ) -> Cause | None:
     """`redact` is applied to all that is quoted.
 
     `runtime` decides how a package is installed, and so do the `requirements` of a repository.
+    `again` says how to repeat the work once it is repaired.
     """
     for entry in entries():
         if (found := entry.match(error)) is None:
@@ -116,13 +125,20 @@ def cause_of(
         package = package_of(found.get("module", ""))
         if entry.needs_package and not package:
             continue
-        values = {name: redact(value) for name, value in found.items()} | {"package": package}
-        if "$install" in entry.fix and requirements is not None:
-            advice = missing_in_repository(values["module"], runtime, requirements)
-            return Cause(entry.rule, *advice, topic=None)
-        if "$install" in entry.fix:
-            values["install"] = how_to_install(package or "PACKAGE", runtime)
-        because, fix = (Template(text).substitute(values) for text in (entry.because, entry.fix))
+        values = {name: redact(value) for name, value in found.items()}
+        values |= {"package": package, "again": again}
+        installs = "$install" in entry.fix
+        if installs and requirements is not None:
+            because, fix = missing_in_repository(values["module"], runtime, requirements)
+        else:
+            if installs:
+                values["install"] = how_to_install(package or "PACKAGE", runtime)
+            because = Template(entry.because).substitute(values)
+            fix = Template(entry.fix).substitute(values)
+        # Installing a provider does not bring back an operator that it has dropped.
+        if installs and (dropped := scanner.dropped_operator(error.code)):
+            because += f", and its current version has no `{dropped.name}`"
+            fix = f"{dropped.instead} {fix}"
         return Cause(entry.rule, because, fix, Topic(entry.topic) if entry.topic else None)
     return None
 

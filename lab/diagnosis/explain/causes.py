@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lab.diagnosis import catalogue
+from lab.diagnosis.catalogue.lookup import TRIGGER_AGAIN
 from lab.diagnosis.explain.facts import Facts
+from lab.diagnosis.explain.records import Task
 from lab.diagnosis.explain.wording import listed, redact
 from lab.diagnosis.topics import Topic
 from lab.rest import logs
@@ -89,11 +91,18 @@ def xcom_key(facts: Facts, error: Raised) -> Cause | None:
 CAUSES: list[Callable[[Facts, Raised], Cause | None]] = [no_date, old_date, conf_key, xcom_key]
 
 
-def of(facts: Facts, error: Raised) -> Cause | None:
+def again(facts: Facts, task: Task | None) -> str:
+    """How to repeat a task's work. Airflow refuses a second run with the same logical date."""
+    if task and facts.run.logical_date:
+        return f'clear the task: `run["{task.name}"].clear()`'
+    return TRIGGER_AGAIN
+
+
+def of(facts: Facts, error: Raised, task: Task | None = None) -> Cause | None:
     """A cause that the run's facts show, or else the catalogue's."""
     if found := next(filter(None, (cause(facts, error) for cause in CAUSES)), None):
         return found
-    known = catalogue.cause_of(error, redact, facts.runtime, facts.requirements)
+    known = catalogue.cause_of(error, redact, facts.runtime, facts.requirements, again(facts, task))
     return Cause(known.rule, known.because, known.fix, known.topic) if known else None
 
 
@@ -108,7 +117,8 @@ def raised(facts: Facts, error: logs.Error, template: str = "") -> Raised:
         quote += f"\nRaised at {place.file}, line {place.line}."
     functions = tuple(frame.function for frame in error.frames)
     in_own_code = place is not None and place is error.frames[-1]
-    return Raised(error.type, error.message, functions, code, in_own_code, quote=quote)
+    files = tuple(frame.file for frame in error.frames)
+    return Raised(error.type, error.message, functions, code, in_own_code, files, quote=quote)
 
 
 def _missing_from_context(error: Raised) -> str:

@@ -9,6 +9,7 @@ from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.records import Task
 from lab.diagnosis.explain.wording import lines, listed, redact
+from lab.diagnosis.source import settings
 from lab.diagnosis.topics import Topic
 from lab.rest import logs
 from lab.rest.child_runs import Child
@@ -169,14 +170,26 @@ def _child_failed(facts: Facts, task: Task) -> Diagnosis | None:
         return None
     for child in facts.children:
         if child.cause == task.task_id and (why := of_child(facts, child)):
+            fix = f"Repair {child.dag_id}, or the conf that it is given, "
+            fix += f"then {causes.again(facts, task)}."
+            if _triggers_the_same_run(facts, task):
+                fix += f" First give {task.name} `reset_dag_run=True`: the child's run exists now."
             return Diagnosis(
                 "child-failed",
                 f"{task.name} failed: the run of {child.dag_id} that it waited for failed.",
                 why,
-                f"Repair {child.dag_id}, or the conf that it is given, then trigger again.",
+                fix,
                 Topic.WAITING_FOR_CHILD,
             )
     return None
+
+
+def _triggers_the_same_run(facts: Facts, task: Task) -> bool:
+    """Whether clearing the task would ask for a child's run id or date that is taken."""
+    given = [task.rendered.get(name) for name in ("trigger_run_id", "logical_date")]
+    is_named = any(value not in (None, "NOTSET") for value in given)
+    resets = any(settings.of_task(facts.source, task.task_id, "reset_dag_run"))
+    return bool(facts.run.logical_date) and is_named and not resets
 
 
 def _run_exists(facts: Facts, task: Task) -> Diagnosis | None:
@@ -226,7 +239,7 @@ def _raised(facts: Facts, task: Task) -> Diagnosis | None:
     if output and error.message.startswith("Bash command failed"):
         evidence += f"\nIts last output: {redact(output[-1])}"
         error = replace(error, message=f"{error.message}\n{output[-1]}")
-    if cause := causes.of(facts, error):
+    if cause := causes.of(facts, error, task):
         what = f"{task.name} failed: {cause.because}."
         return Diagnosis(cause.rule, what, lines(evidence, cause.evidence), cause.fix, cause.topic)
     fix = f'Read `run["{task.name}"].log()`, repair the cause, and run it again.'
@@ -237,6 +250,7 @@ def _raised(facts: Facts, task: Task) -> Diagnosis | None:
 OF_A_TASK: list[Callable[[Facts, Task], Diagnosis | None]] = [
     _marked,
     _forced,
+    interruptions.log_too_large,
     interruptions.lost_heartbeat,
     _child_failed,
     _run_exists,

@@ -154,6 +154,7 @@ def outcome(file):
                 "type": type(error).__name__,
                 "message": str(error),
                 "functions": [frame.name for frame in frames],
+                "files": [frame.filename for frame in frames],
                 "code": own[-1] if own else template_of(error),
                 "in_own_code": frames[-1].filename == str(file),
             }

@@ -123,6 +123,6 @@ def test_every_entry_can_be_worded():
         template = Template(f"{entry.because} {entry.fix}")
         assert template.is_valid(), entry.rule
         for wording in entry.messages or [""]:
-            known = {"package", "install", *PLACEHOLDER.findall(wording)}
+            known = {"package", "install", "again", *PLACEHOLDER.findall(wording)}
             known |= set(re.findall(r"\(\?P<(\w+)>", entry.code))
             assert set(template.get_identifiers()) <= known, entry.rule

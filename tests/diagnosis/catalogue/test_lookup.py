@@ -3,7 +3,11 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
+from lab.course.layout import project_at, workspace_at
 from lab.diagnosis.catalogue import Error, cause_of
+from lab.diagnosis.import_errors import import_error
 from lab.diagnosis.topics import Topic
 
 NO_PANDAS = Error("ModuleNotFoundError", "No module named 'pandas'", in_own_code=True)
@@ -13,7 +17,8 @@ def test_a_cause_quotes_the_error_through_the_redactor():
     error = Error("AirflowNotFoundException", "The conn_id `$secret` isn't defined")
     cause = cause_of(error, redact=lambda text: text.replace("secret", "***"))
     assert cause.because == "there is no connection '$***'"
-    assert 'af.connect_slack("$***")' in cause.fix
+    assert 'af.set_connection("$***", ' in cause.fix
+    assert "slack" not in cause.fix.lower()
     assert cause.topic is Topic.HOOKS
 
 
@@ -41,3 +46,21 @@ def test_an_unknown_module_is_never_taken_for_a_packages_name():
     cause = cause_of(Error("ModuleNotFoundError", "No module named 'utils'", in_own_code=True))
     assert cause.rule == "missing-module"
     assert "utils" not in cause.fix
+
+
+@pytest.mark.parametrize("names", ["PostgresOperator", "(\r\n    PostgresOperator,\r\n)"])
+@pytest.mark.parametrize("in_repository", [False, True])
+def test_an_operator_that_its_provider_dropped_gets_its_successor(tmp_path, names, in_repository):
+    statement = f"from airflow.providers.postgres.operators.postgres import {names}"
+    file = tmp_path / "dags" / "load.py"
+    file.parent.mkdir()
+    file.write_bytes(statement.encode())
+    trace = (
+        f'Traceback (most recent call last):\n  File "{file}", line 1, in <module>\n'
+        f"    {statement.splitlines()[0]}\n"
+        "ModuleNotFoundError: No module named 'airflow.providers.postgres'"
+    )
+    workspace = (project_at if in_repository else workspace_at)(tmp_path)
+    next_step = import_error(workspace, "load.py", trace).next_step
+    assert next_step.startswith("Replace `PostgresOperator` with `SQLExecuteQueryOperator`")
+    assert "apache-airflow-providers-postgres" in next_step

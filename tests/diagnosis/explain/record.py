@@ -191,7 +191,9 @@ def callbacks(r):
 def families(r):
     r.pool("why_family", 1)
     verbs = ("why_starts", "why_awaits", "why_refuses", "why_defers", "why_producer")
-    started = {one: r.trigger(one) for one in r.add("families.py") if one.startswith(verbs)}
+    dates = {"why_awaits_same_day": DAY}
+    parents = [one for one in r.add("families.py") if one.startswith(verbs)]
+    started = {one: r.trigger(one, logical_date=dates.get(one)) for one in parents}
     for name, child_state in [
         ("why_awaits_paused", states(None)),
         ("why_awaits_itself", states(None)),
@@ -206,6 +208,11 @@ def families(r):
         is_paused = name == "why_starts_paused"
         r.keep(name, lambda f, ok=is_paused: f.ended and (ok or all(c.ended for c in f.related)))
     r.keep("why_starts_good", name="again", run_id=r.trigger("why_starts_good").run_id)
+    dated = r.trigger("why_refuses_paused", logical_date=DAY)
+    r.keep("why_refuses_paused", name="dated", run_id=dated.run_id)
+    r.unpause("why_sleeping_child")  # the fix that it gives
+    dated.wait()["start"].clear()
+    r.keep("why_refuses_paused", name="dated, repaired", run_id=dated.run_id)
 
 
 def waiting(r):

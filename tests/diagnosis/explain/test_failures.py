@@ -167,3 +167,11 @@ def test_a_failed_child_is_explained_in_its_parent(check, case):
 )
 def test_other_failures(check, group, case, rule, words):
     check(group, case, rule, words)
+
+
+def test_a_dated_run_is_cleared_since_it_cannot_be_triggered_again(check):
+    clear = 'then clear the task: `run["start"].clear()`.'
+    check("families", "why_refuses_paused", "paused-target", "then trigger again.")
+    check("families", "dated", "paused-target", clear)
+    check("families", "dated, repaired", "")
+    check("families", "why_awaits_same_day", "child-failed", clear, "`reset_dag_run=True`")

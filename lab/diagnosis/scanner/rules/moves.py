@@ -1,5 +1,6 @@
 """Where old names went."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -15,6 +16,14 @@ class Gone:
     message: str
     instead: str
     topic: Topic
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """An operator that its provider no longer has."""
+
+    name: str
+    instead: str
 
 
 GONE = {
@@ -98,6 +107,17 @@ SUCCESSORS = {
 ONLY_RENAMED = {("DummyOperator", "EmptyOperator"), ("Dataset", "Asset")}
 # Their providers have two-part names, such as apache-airflow-providers-apache-spark.
 PROVIDER_FAMILIES = {"apache", "atlassian", "cncf", "common", "dbt", "microsoft"}
+
+
+def dropped_operator(statement: str) -> Dropped | None:
+    """The first one that an import statement names."""
+    for name in re.findall(r"\w+", re.sub("#.*", "", statement)):
+        if name in SUCCESSORS:
+            successor, change = SUCCESSORS[name]
+            module, _, new = successor.rpartition(".")
+            instead = f"Replace `{name}` with `{new}`, from `{module}`. {change}"
+            return Dropped(name, instead.strip())
+    return None
 
 
 def new_home(old: str, suggested: Mapping[str, str]) -> str:

@@ -26,6 +26,7 @@ for parent, child, options in [
     ("why_starts_broken", "why_broken_child", {}),
     ("why_awaits_broken", "why_broken_child", WAIT),
     ("why_defers_broken", "why_broken_child", WAIT | {"deferrable": True}),
+    ("why_awaits_same_day", "why_broken_child", WAIT | {"logical_date": "{{ ds }}"}),
     ("why_starts_good", "why_good_child", {"trigger_run_id": "once"}),
 ]:
     with DAG(parent):
