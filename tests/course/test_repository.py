@@ -123,6 +123,17 @@ def test_every_dag_is_listed_and_paused_and_every_error_has_its_cause(root, star
     assert command(root, "dags").stdout.endswith("5 DAGs, 4 import errors.\n")
 
 
+def test_listing_the_dags_never_restarts_airflow(root, started, command):
+    plugin = root / "plugins" / "added_later.py"
+    plugin.write_text("1 / 0\n")
+    try:
+        listed = command(root, "dags").stdout
+    finally:
+        plugin.unlink()
+    assert "`lab up` restarts Airflow with them." in listed
+    assert "added_later.py" not in listed  # an Airflow that had restarted would report its error
+
+
 def test_a_dag_gets_its_plugin_module_sql_pool_and_variable(team):
     assert team.trigger("regional_sales").wait()["report"].xcom() == "Sales in Seoul: 220"
     assert team.api.get("/pools/warehouse")["slots"] == 2
