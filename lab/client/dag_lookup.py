@@ -11,7 +11,7 @@ from lab.display.status import notice
 from lab.errors import NotFound, not_found
 from lab.rest import schedules
 from lab.rest.api import Api, Json
-from lab.runtime import upgrade
+from lab.runtime import restarts
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Stored:
 
 def current(api: Api, dag_id: str) -> Stored:
     """The DAG, once Airflow has it as it is on disk. Raises its import error."""
-    if api.workspace.project.is_repository and not upgrade.is_done(api.workspace):
+    if api.workspace.project.is_repository and restarts.changes(api.workspace):
         notice("plugins/ or .env has changed since Airflow started. `lab.start()` takes that up.")
     stored = _stored(api, dag_id)
     if stored and stored.is_current:

@@ -1,30 +1,9 @@
-"""A short text for what a path holds, which the DAG processor and the lab work out alike."""
+"""Compares the files that a parse read with the disk."""
 
-import hashlib
 import os
 from pathlib import Path
 
-from lab.dagfiles.discovery import is_hidden
-
-ABSENT = "absent"
-MAX_HASHED_BYTES = 20_000_000  # a larger file is data, and too slow to read at every look
-
-
-def digest(path: Path) -> str:
-    """Of a file's content, or of the names in a folder."""
-    try:
-        if path.is_dir():
-            names = (entry.name for entry in path.iterdir() if entry.name != "__pycache__")
-            content = os.fsencode("/".join(sorted(n for n in names if not is_hidden(Path(n)))))
-        elif not path.is_file():
-            return ABSENT
-        elif (size := path.stat().st_size) > MAX_HASHED_BYTES:
-            return f"{size} bytes"
-        else:
-            content = path.read_bytes()
-    except OSError:
-        return ABSENT
-    return hashlib.sha256(content).hexdigest()
+from lab.workspace.content_digest import ABSENT, digest
 
 
 def changed(dags: Path, inputs: dict[str, str]) -> list[str]:

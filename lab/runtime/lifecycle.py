@@ -14,7 +14,7 @@ from lab import wait
 from lab.display.status import Progress
 from lab.errors import BadInput, LabFault, Stuck, not_found
 from lab.rest.api import Api
-from lab.runtime import upgrade
+from lab.runtime import restarts
 from lab.runtime.base import Runtime
 from lab.runtime.compose import Compose
 from lab.runtime.embedded import Embedded
@@ -49,14 +49,15 @@ def up(workspace: Workspace, runtime: str | None = None, workers: int | None = N
         _choose(workspace, runtime, workers)
         chosen = runtime_of(workspace)
         running = all(chosen.status().values())
-        if not (running and upgrade.is_done(workspace)):
+        if not running or restarts.is_needed(workspace):
             storage.check(workspace)
             chosen.prepare()
             if running:
-                upgrade.wait_for_tasks(Api(workspace, chosen.status), progress)
+                restarts.wait_for_tasks(Api(workspace, chosen.status), progress)
             _exempt_earlier_logs(workspace)
+            restarts.forget(workspace)
             chosen.start()
-            upgrade.record(workspace)
+            restarts.record(workspace)
         wait_until_ready(workspace, chosen, progress)
         return chosen
 

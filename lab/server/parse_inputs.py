@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 import lab
-from lab.dagfiles.digests import digest
 from lab.dagfiles.discovery import is_hidden
 from lab.server import bundles
+from lab.workspace.content_digest import digest
 
 NOTEPAD_BYTES = 16_000_000  # only the pages that are written take up memory
 UNSTEADY = "changed during the parse"  # equals no digest

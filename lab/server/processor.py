@@ -25,6 +25,7 @@ from lab.dagfiles import digests
 from lab.dagfiles.parse_errors import CRASHED, NOT_STORED
 from lab.server import bundles, callbacks, tables, wakeup
 from lab.server.parse_inputs import InputTracker
+from lab.workspace.content_digest import digest
 
 
 class Manager(DagFileProcessorManager):
@@ -75,7 +76,7 @@ class Manager(DagFileProcessorManager):
             for pending in (self._parse_asked, self._callback_asked, self._inputs):
                 pending.pop(file, None)
             with create_session() as session:
-                inputs = {_name(file): digests.digest(file.absolute_path)}
+                inputs = {_name(file): digest(file.absolute_path)}
                 _record(session, file, time.time(), inputs, [], None)
                 callbacks.finish(session, _name(file), time.time())
             self._hand_back(self._dag_ids.pop(file, set()))

@@ -7,7 +7,7 @@ import pytest
 import lab
 from lab import course, runtime, wait
 from lab.client.airflow import Airflow
-from lab.runtime import upgrade
+from lab.runtime import restarts
 from lab.workspace import Project, Workspace
 
 pytestmark = pytest.mark.both_runtimes
@@ -90,7 +90,7 @@ def test_an_upgrade_restarts_airflow_once_and_only_after_the_running_task(team, 
     wait.until(lambda: (out / "began").exists() or None, timeout=120, give_up=AssertionError)
     (workspace.history / "served").write_text("the digest of other code")
     with monkeypatch.context() as patch:
-        patch.setattr(upgrade, "TASK_TIMEOUT", 0)
+        patch.setattr(restarts, "TASK_TIMEOUT", 0)
         with pytest.raises(lab.Stuck, match=r"(?s)upgraded.*held of held.*lab down"):
             runtime.up(workspace)
     assert schedulers() == 1

@@ -1,0 +1,158 @@
+"""Servers need a restart, which kills their tasks, when something that they hold in memory changes.
+
+That is the lab's own code, the installed packages, the plugins, a repository's environment, and
+each file of the project that a server has reported loading (`lab.server.held_files`).
+"""
+
+import hashlib
+import json
+import os
+import site
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from lab import wait
+from lab.display.status import Progress
+from lab.errors import Stuck
+from lab.rest.api import Api, Json
+from lab.runtime import project_settings
+from lab.workspace import Workspace, bundled, held_list, requirements
+from lab.workspace.content_digest import digest
+from lab.workspace.files import write_atomic
+
+TASK_TIMEOUT = 60
+# Between two tasks of a run, none is under way. Airflow does not say that the next is about to be.
+QUIET_SECONDS = 2
+
+
+def is_needed(workspace: Workspace) -> bool:
+    """Whether running servers differ in anything from servers that would be started now."""
+    return _recorded(workspace).get("lab") != _lab_code() or bool(changes(workspace))
+
+
+def changes(workspace: Workspace) -> list[str]:
+    """The user's own changes that only a restart takes up, by name. It is cheap to ask often."""
+    if not (recorded := _recorded(workspace)):
+        return []
+    # The servers' own packages count, also if this process runs in another environment.
+    inputs = _start_inputs(workspace, recorded["package_folders"])
+    named = [name for name, now in inputs.items() if recorded["inputs"].get(name) != now]
+    return _changed_held_files(workspace) + named
+
+
+def forget(workspace: Workspace) -> None:
+    """Call just before a start, since the new servers report their files as they come up."""
+    _record_file(workspace).unlink(missing_ok=True)
+    held_list.clear(workspace.logs)
+
+
+def record(workspace: Workspace) -> None:
+    folders = site.getsitepackages()
+    if site.ENABLE_USER_SITE:
+        folders.append(site.getusersitepackages())
+    inputs = _start_inputs(workspace, folders)
+    started_with = {"lab": _lab_code(), "package_folders": folders, "inputs": inputs}
+    write_atomic(_record_file(workspace), json.dumps(started_with).encode())
+
+
+def tasks_under_way(api: Api) -> list[str]:
+    """A few of them. Uses only Airflow's own API, which any version serves."""
+    page = api.get("/dags/~/dagRuns/~/taskInstances", state=["queued", "running"], limit=5)
+    return [f"{task['task_id']} of {task['dag_id']}" for task in page["task_instances"]]
+
+
+def wait_for_tasks(api: Api, progress: Progress) -> None:
+    """Return when no task is under way."""
+    last_seen: list[str] = []
+    quiet_since = time.monotonic()
+
+    def is_quiet() -> bool | None:
+        nonlocal quiet_since
+        runs = api.get("/dags/~/dagRuns", state=["queued", "running"], limit=1)["dag_runs"]
+        if tasks := tasks_under_way(api):
+            last_seen[:] = tasks
+            progress.show(f"a restart is due, and waits for {last_seen[0]}")
+            quiet_since = time.monotonic()
+            return None
+        return not runs or time.monotonic() - quiet_since >= QUIET_SECONDS or None
+
+    def give_up() -> Stuck:
+        changed = ", ".join(changes(api.workspace))
+        cause = f"{changed} changed" if changed else "the lab was upgraded"
+        return Stuck(
+            f"Airflow must restart, since {cause}. That would kill a running task.",
+            evidence="\n".join(last_seen),
+            next_step="Try again when it has ended. Or run `lab down` and `lab up`, which kills "
+            "it; it then runs again from its start.",
+        )
+
+    wait.until(is_quiet, timeout=TASK_TIMEOUT, give_up=give_up, max_pause=0.25)
+
+
+def _record_file(workspace: Workspace) -> Path:
+    return workspace.history / "served"
+
+
+def _recorded(workspace: Workspace) -> Json:
+    try:
+        return dict(json.loads(_record_file(workspace).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _start_inputs(workspace: Workspace, package_folders: list[str]) -> dict[str, str]:
+    """A digest of each thing that the servers read as they start, by its name in messages."""
+    plugins = workspace.project.plugins
+    return {
+        f"{workspace.shown(plugins)}/": _of_files(plugins, _python_files(plugins)),
+        ".env": _of_value(project_settings.read(workspace).environment),
+        "the installed packages": _packages(workspace, package_folders),
+    }
+
+
+def _lab_code() -> str:
+    """All of it, since the servers import modules from several of its packages."""
+    return _of_files(bundled.PACKAGE, _python_files(bundled.PACKAGE))
+
+
+def _packages(workspace: Workspace, folders: list[str]) -> str:
+    if workspace.state.runtime == "compose":  # there, they are what the image is built with
+        if workspace.project.is_repository:
+            return digest(workspace.path_of(requirements.FOR_THE_IMAGE))
+        return digest(workspace.root / "Dockerfile")
+    # An installer writes a package's metadata anew, also when the version stays the same.
+    return _of_value(
+        sorted(
+            (entry.name, entry.stat(follow_symlinks=False).st_mtime_ns)
+            for folder in filter(os.path.isdir, folders)
+            for entry in os.scandir(folder)
+            if entry.name.endswith((".dist-info", ".egg-info", ".pth", ".py"))
+        )
+    )
+
+
+def _changed_held_files(workspace: Workspace) -> list[str]:
+    held = ((workspace.dag_file(name), was) for name, was in held_list.read(workspace.logs))
+    return sorted({workspace.shown(file) for file, was in held if digest(file) != was})
+
+
+def _python_files(folder: Path) -> list[Path]:
+    """Through links, as Airflow searches for plugins. Hidden folders hold editors' copies."""
+    files, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__pycache__")))
+        files += [Path(parent, n) for n in sorted(names) if n.endswith((".py", ".airflowignore"))]
+    return files
+
+
+def _of_files(folder: Path, files: Iterable[Path]) -> str:
+    return _of_value([(str(file.relative_to(folder)), digest(file)) for file in files])
+
+
+def _of_value(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()

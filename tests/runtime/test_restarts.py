@@ -1,0 +1,82 @@
+"""What calls for a restart of servers that run."""
+
+import shutil
+import site
+
+import pytest
+
+from lab.runtime import restarts
+from lab.workspace import bundled, held_list
+from lab.workspace.content_digest import digest
+
+
+@pytest.fixture
+def packages(tmp_path, monkeypatch):
+    (folder := tmp_path / "site-packages" / "rates-1.0.dist-info").mkdir(parents=True)
+    monkeypatch.setattr(site, "getsitepackages", lambda: [str(folder.parent)])
+    return folder.parent
+
+
+@pytest.fixture
+def served(own_workspace, packages):
+    own_workspace.logs.mkdir(parents=True)
+    restarts.record(own_workspace)
+    assert not restarts.is_needed(own_workspace)
+    return own_workspace
+
+
+@pytest.mark.parametrize("name", ["dagfiles/digests.py", "wait.py", "server/launcher.py"])
+def test_any_of_the_labs_code_counts(served, tmp_path, monkeypatch, name):
+    copy = shutil.copytree(
+        bundled.PACKAGE, tmp_path / "lab", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    monkeypatch.setattr(bundled, "PACKAGE", copy)
+    assert not restarts.is_needed(served)
+    (copy / name).write_text("")
+    assert restarts.is_needed(served)
+
+
+def test_an_install_counts_and_a_cache_does_not(served, packages):
+    (packages / "__pycache__").mkdir()
+    assert restarts.changes(served) == []
+    (packages / "rates-1.0.dist-info").rename(packages / "rates-2.0.dist-info")
+    assert restarts.changes(served) == ["the installed packages"]
+
+
+def test_the_packages_of_another_environment_do_not_count(served, monkeypatch):
+    monkeypatch.setattr(site, "getsitepackages", list)
+    assert restarts.changes(served) == []
+
+
+def test_on_compose_the_packages_are_those_of_the_image(served, packages):
+    served.remember(runtime="compose")
+    restarts.record(served)
+    (packages / "other-1.0.dist-info").mkdir()
+    assert restarts.changes(served) == []
+    (served.root / "Dockerfile").write_text("RUN pip install other")
+    assert restarts.changes(served) == ["the installed packages"]
+    served.remember(runtime="embedded")
+
+
+def test_a_plugin_counts_in_the_course_and_an_editors_copy_does_not(served, tmp_path):
+    plugins = served.project.plugins
+    (plugins / ".ipynb_checkpoints").mkdir(parents=True)
+    (plugins / ".ipynb_checkpoints" / "macros-checkpoint.py").touch()
+    (plugins / "loop").symlink_to(plugins)
+    (tmp_path / "shared").mkdir()
+    (plugins / "linked").symlink_to(tmp_path / "shared")
+    assert restarts.changes(served) == []
+    (plugins / "linked" / "macros.py").touch()
+    assert restarts.changes(served) == ["plugins/"]
+
+
+def test_a_file_counts_once_a_server_holds_it(served):
+    (module := served.root / "요금.py").write_text("RATE = 1")
+    (served.logs / held_list.NAME).write_text('["cut short by a full di')
+    held_list.add(served.logs, "../요금.py", digest(module))
+    assert restarts.changes(served) == []
+    module.write_text("RATE = 2")
+    assert restarts.changes(served) == ["요금.py"]
+    restarts.forget(served)
+    restarts.record(served)
+    assert restarts.changes(served) == []
