@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
+from lab.workspace import ignore_files, text_files
+
 CLAIM = re.compile(rb"""(?:\bdag_id\s*=|\b(?:DAG|dag)\()\s*["']([^"'\n]+)["']|^def (\w+)\(""", re.M)
 
 
@@ -25,7 +27,11 @@ def may_hold_dag(content: bytes) -> bool:
 
 
 def visible_files(folder: Path) -> Iterator[Path]:
-    """The files in a folder, at any depth, less hidden ones, caches and virtual environments."""
+    """The files in a folder, at any depth, less hidden ones, caches and virtual environments.
+
+    It raises for a `.airflowignore` that is not UTF-8, so that none is copied to where Airflow
+    would die of it.
+    """
     for parent, folders, names in os.walk(folder):
         folders[:] = [
             name
@@ -33,7 +39,11 @@ def visible_files(folder: Path) -> Iterator[Path]:
             if not name.startswith((".", "__pycache__"))
             and not Path(parent, name, "pyvenv.cfg").exists()
         ]
-        wanted = [name for name in names if not name.startswith(".") or name == ".airflowignore"]
+        wanted = [name for name in names if not name.startswith(".")]
+        if ignore_files.NAME in names:
+            ignore_file = Path(parent, ignore_files.NAME)
+            text_files.read(ignore_file, str(ignore_file))
+            wanted.append(ignore_files.NAME)
         yield from (file for name in wanted if (file := Path(parent, name)).is_file())
 
 

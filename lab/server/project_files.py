@@ -6,10 +6,13 @@ import traceback
 from pathlib import Path
 
 from airflow import plugins_manager
+from airflow.configuration import conf
 from airflow.utils.file import list_py_file_paths
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException, status
 
+from lab.errors import BadInput
 from lab.server import bundles
+from lab.workspace import ignore_files
 
 router = APIRouter()
 
@@ -17,6 +20,7 @@ router = APIRouter()
 @router.get("/files")
 def files() -> list[str]:
     """By Airflow's own search, which obeys .airflowignore, follows links and opens archives."""
+    _check_ignore_files()
     return [
         bundles.name_of(bundle, Path(file).relative_to(folder))
         for bundle, folder in bundles.folders().items()
@@ -29,6 +33,18 @@ def plugin_errors() -> dict[str, str]:
     """A traceback for each plugin that failed."""
     failed = plugins_manager.get_import_errors()
     return {source: _trace(source) or message for source, message in failed.items()}
+
+
+def _check_ignore_files() -> None:
+    """Airflow's search would fail on a bad one without naming it."""
+    syntax = conf.get("core", "dag_ignore_file_syntax")
+    try:
+        for folder in bundles.folders().values():
+            for file in ignore_files.under(folder):
+                ignore_files.check(file, str(file.relative_to(folder.parent)), syntax)
+    except BadInput as error:
+        detail = f"{error.what} {error.evidence} {error.next_step}"
+        raise HTTPException(status.HTTP_409_CONFLICT, detail) from None
 
 
 @functools.cache

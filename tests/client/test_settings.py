@@ -18,7 +18,7 @@ URIS = {
     "set_pg": "postgresql://me:p%40ss%2Fhunter2@DB.invalid:5432/shop?sslmode=require&name=a%20b",
     "set_file": "sqlite:///%2Ftmp%2FMy%20Shop.db",
     "set_host_file": "sqlite://%2Ftmp%2FMy%20Shop.db",
-    "set_tls": "http://https://me:hunter2@api.invalid/v1?X-Key=hunter2",
+    "set_tls": "http://https://me:hunter2@api.invalid/v1?X-Key=hunter2&X-Version=2&verify=false",
     "set_dash": "google-cloud-platform://?__extra__=" + quote('{"key": {"a": "hunter2"}}'),
     "set_bare": "http://hunter2@api.invalid",
 }
@@ -123,6 +123,8 @@ def test_a_slack_connection_to_a_stand_in_gives_both_hooks_an_address(af):
         ('{"password": "hunter2"}', "does not name its type"),
         ('{"conn_type": "http", "pass": "hunter2"}', "has no 'pass'"),
         ("http://host?__extra__=hunter2", "not a JSON object"),
+        ("http://http://hunter2@host", "http:// twice"),
+        ('{"conn_type": "http", "port": 99999999999}', "not a number up to"),
         (None, "must be text"),
     ],
 )

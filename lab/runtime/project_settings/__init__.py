@@ -1,4 +1,4 @@
-"""A repository's own settings: `.env` and Astronomer's `airflow_settings.yaml`."""
+"""A repository's own settings: `.env`, Astronomer's `airflow_settings.yaml`, `.airflowignore`."""
 
 from lab.runtime.project_settings import astro_yaml, dot_env
 from lab.runtime.project_settings.records import (
@@ -8,7 +8,7 @@ from lab.runtime.project_settings.records import (
     Variable,
     redirect_webhooks,
 )
-from lab.workspace import Workspace
+from lab.workspace import Workspace, ignore_files
 
 __all__ = [
     "Connection",
@@ -22,12 +22,16 @@ __all__ = [
 
 
 def read(workspace: Workspace) -> ProjectSettings:
-    """As the files are now. The course has none: its .env is for Compose."""
-    found = ProjectSettings()
+    """As the files are now. The course has only .airflowignore files: its .env is for Compose."""
+    settings = ProjectSettings()
     if workspace.project.is_repository:
-        astro_yaml.read(workspace.root / astro_yaml.NAME, found)
-        dot_env.read(workspace.root / dot_env.NAME, found)  # last, since it wins in Airflow too
-    return found
+        astro_yaml.read(workspace.root / astro_yaml.NAME, settings)
+        dot_env.read(workspace.root / dot_env.NAME, settings)  # last, since it wins in Airflow too
+    syntax = settings.environment.get("AIRFLOW__CORE__DAG_IGNORE_FILE_SYNTAX", "glob")
+    for folder in (*workspace.dag_folders, workspace.project.plugins):
+        for file in ignore_files.under(folder):
+            settings.notes += ignore_files.check(file, workspace.shown(file), syntax)
+    return settings
 
 
 def environment(workspace: Workspace, webhook: str) -> dict[str, str]:

@@ -1,9 +1,6 @@
-"""Reads `airflow_settings.yaml`, in the format of Astronomer's CLI.
+"""Reads `airflow_settings.yaml`, and skips the entries that Astronomer's CLI skips."""
 
-It walks YAML's nodes, which keep their line numbers and their text: loaded the usual way, a
-password `0123` would become 83, and a Variable `no` would become False.
-"""
-
+import difflib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,99 +14,118 @@ from lab.runtime.project_settings.records import (
     Pool,
     ProjectSettings,
     Variable,
-    malformed,
-    text_of,
 )
+from lab.runtime.project_settings.yaml_nodes import Document, is_empty
+from lab.workspace import text_files
+from lab.workspace.text_files import malformed
 
 NAME = "airflow_settings.yaml"
 DESCRIPTION = f"From the project's {NAME}"
-ID_KEYS = {"variables": "variable_name", "pools": "pool_name", "connections": "conn_id"}
-CONNECTION_KEYS = ("host", "schema", "login", "password", "port", "extra")
+CONNECTION_FIELDS = ("host", "schema", "login", "password", "port", "extra")
+# By section. The first key names the entry.
+KEYS = {
+    "variables": ("variable_name", "variable_value"),
+    "pools": ("pool_name", "pool_slot", "pool_description"),
+    "connections": ("conn_id", "conn_type", "conn_uri", *(f"conn_{f}" for f in CONNECTION_FIELDS)),
+}
+MAY_BE_JSON = ("variable_value", "conn_extra")
+
+Entry = dict[str, str]  # it has every key of its section
 
 
-def read(file: Path, found: ProjectSettings) -> None:
+def read(file: Path, settings: ProjectSettings) -> None:
+    add = {"variables": _add_variable, "pools": _add_pool, "connections": _add_connection}
     try:
-        for section, name, entry, where in _entries(text_of(file)):
-            if section == "variables":
-                if "variable_value" not in entry:
-                    raise malformed(where, f"Variable {name} has no variable_value.")
-                found.variables[name] = Variable(entry["variable_value"], DESCRIPTION)
-            elif section == "pools":
-                found.pools[name] = _pool(name, entry, where)
-            else:
-                found.connections[name] = Connection.parse(name, _uri(entry), where, DESCRIPTION)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise malformed(NAME + line, f"It is not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
-        why = str(error).partition("\n")[0]
-        raise malformed(NAME, f"It is not valid YAML: {why}.") from None
+        document = Document(text_files.read(file, NAME), NAME, settings.notes)
+        for section, name, entry, where in _entries(document):
+            add[section](name, entry, where, settings)
+    except RecursionError:
+        raise malformed(NAME, "It is nested too deeply, or an alias contains itself.") from None
 
 
-def _entries(text: str) -> Iterator[tuple[str, str, dict[str, str], str]]:
+def _entries(document: Document) -> Iterator[tuple[str, str, Entry, str]]:
     """The section, name, fields and place of each entry."""
-    document = yaml.compose(text, yaml.SafeLoader)
-    top = _mapping(document)
-    if misplaced := [key for key in top if key in ID_KEYS or "airflow" not in top]:
-        raise _at(top[misplaced[0]], f"`{misplaced[0]:.40}` must be indented under `airflow:`.")
-    for section, entries in _mapping(top.get("airflow")).items():
-        if section not in ID_KEYS:
-            raise _at(entries, f"`airflow:` takes {', '.join(ID_KEYS)}, and not `{section:.40}`.")
-        if _is_empty(entries):
+    top = document.mapping(document.root)
+    inner_keys = set(KEYS).union(*KEYS.values())
+    # A line pasted from a web page may be indented with no-break spaces, which YAML does not count.
+    if misplaced := [key for key in top if key.strip() in inner_keys or "airflow" not in top]:
+        why = f"`{misplaced[0].strip():.40}` must be indented under `airflow:`, with plain spaces."
+        raise document.error(top[misplaced[0]], why)
+    for section, entries in document.mapping(top.get("airflow")).items():
+        if section not in KEYS:
+            why = f"`airflow:` takes {', '.join(KEYS)}, and not `{section:.40}`."
+            raise document.error(entries, why)
+        if is_empty(entries):
             continue
         if not isinstance(entries, yaml.SequenceNode):
-            raise _at(entries, f"`{section}:` must be a list: start each entry with a dash.")
+            why = f"`{section}:` must be a list: start each entry with a dash."
+            raise document.error(entries, why)
         for node in entries.value:
-            entry = {key: _text(value) for key, value in _mapping(node).items()}
-            if entry and ID_KEYS[section] not in entry:
-                raise _at(node, f"This entry has no {ID_KEYS[section]}.")
+            entry = _entry(document, node, KEYS[section])
             # Astronomer's template has one entry of each kind, with no name.
-            if name := entry.get(ID_KEYS[section], "").strip():
-                yield section, name, entry, _place(node)
+            if name := entry[KEYS[section][0]].strip():
+                yield section, name, entry, document.place(node.start_mark)
 
 
-def _pool(name: str, entry: dict[str, str], where: str) -> Pool:
-    slots = entry.get("pool_slot", "")
-    if slots != "-1" and not (slots.isdecimal() and int(slots) <= MAX_SLOTS):
+def _entry(document: Document, node: yaml.Node, keys: tuple[str, ...]) -> Entry:
+    written = document.mapping(node)
+    if written and keys[0] not in written:
+        raise document.error(node, f"This entry has no {keys[0]}.")
+    entry = dict.fromkeys(keys, "")
+    for key, value in written.items():
+        if key in MAY_BE_JSON and key in keys:
+            entry[key] = document.string_or_json(value)
+        elif key in keys:
+            entry[key] = document.string(value)
+        else:
+            # The key is not shown: after a stray comma, it is the rest of a password.
+            nearest = difflib.get_close_matches(key.lower(), keys, n=1, cutoff=0.7)
+            advice = f"Did you mean {nearest[0]}?" if nearest else f"It takes {', '.join(keys)}."
+            document.note(value, f"This key is skipped, since the entry has no such key. {advice}")
+    return entry
+
+
+def _add_variable(name: str, entry: Entry, where: str, settings: ProjectSettings) -> None:
+    if entry["variable_value"]:
+        settings.variables[name] = Variable(entry["variable_value"], DESCRIPTION)
+    else:
+        settings.note_skipped(where, f"Variable {name}", "It has no variable_value.")
+
+
+def _add_pool(name: str, entry: Entry, where: str, settings: ProjectSettings) -> None:
+    slots = entry["pool_slot"] or "0"
+    if slots != "-1" and not (slots.isdecimal() and float(slots) <= MAX_SLOTS):
         raise malformed(where, f"Pool {name} needs a whole number as its pool_slot.")
-    return Pool(int(slots), entry.get("pool_description") or DESCRIPTION)
+    if int(slots):
+        settings.pools[name] = Pool(int(slots), entry["pool_description"] or DESCRIPTION)
+    else:
+        settings.note_skipped(where, f"Pool {name}", "Its pool_slot is missing or 0.")
 
 
-def _uri(entry: dict[str, str]) -> str:
-    fields = {key: entry.get(f"conn_{key}") or None for key in CONNECTION_KEYS}
-    kind = entry.get("conn_type") or "generic"
-    return entry.get("conn_uri") or json.dumps({"conn_type": kind} | fields)
-
-
-def _mapping(node: yaml.Node | None) -> dict[str, yaml.Node]:
-    if node is None or _is_empty(node):
-        return {}
-    if not isinstance(node, yaml.MappingNode):
-        raise _at(node, "Lines of the form `name: value` are expected here.")
-    merged = yaml.MappingNode(node.tag, list(node.value))  # an alias may use `node` again
-    names = [str(key.value) for key, _ in merged.value]
-    for index, (key, _) in enumerate(merged.value):
-        if names[index] in names[:index]:
-            raise _at(key, f"`{names[index]:.40}` comes twice. Is a dash missing before it?")
-    yaml.SafeLoader("").flatten_mapping(merged)  # for `<<: *defaults`
-    return {str(key.value): value for key, value in merged.value}
-
-
-def _text(node: yaml.Node) -> str:
-    """A scalar as it is written, and a list or a mapping as JSON."""
-    if isinstance(node, yaml.ScalarNode):
-        return "" if _is_empty(node) else str(node.value)
-    value = yaml.SafeLoader("").construct_document(node)
-    return json.dumps(value, ensure_ascii=False, default=str)
-
-
-def _is_empty(node: yaml.Node) -> bool:
-    return bool(node.tag == "tag:yaml.org,2002:null")
-
-
-def _place(node: yaml.Node) -> str:
-    return f"{NAME}, line {node.start_mark.line + 1}"
-
-
-def _at(node: yaml.Node, why: str) -> BadInput:
-    return malformed(_place(node), why)
+def _add_connection(name: str, entry: Entry, where: str, settings: ProjectSettings) -> None:
+    kind, uri = entry["conn_type"], entry["conn_uri"]
+    fields = {field: entry[f"conn_{field}"] or None for field in CONNECTION_FIELDS}
+    if fields["port"] == "0":  # how Astro exports a connection that has no port
+        fields["port"] = None
+    if uri and not kind and not any(fields[field] for field in fields if field != "extra"):
+        try:
+            settings.connections[name] = Connection.parse(
+                name, uri, where, DESCRIPTION, settings.notes
+            )
+        except BadInput as error:
+            settings.note_skipped(where, f"Connection {name}", error.evidence)
+        return
+    try:
+        text = json.dumps({"conn_type": "generic"} | fields)
+        connection = Connection.parse(name, text, where, DESCRIPTION, settings.notes)
+    except BadInput as error:
+        raise malformed(where, f"Connection {name}: {error.evidence}") from None
+    if not kind:
+        why = "It needs a conn_type, or a conn_uri and no other field."
+        settings.note_skipped(where, f"Connection {name}", why)
+        return
+    if uri:
+        why = "Astro uses a conn_uri only where the type and the other fields are empty."
+        settings.note_skipped(where, f"The conn_uri of {name}", why)
+    # Airflow rewrites a type such as `postgresql` only in a URI or in JSON.
+    settings.connections[name] = Connection(connection.fields | {"conn_type": kind})

@@ -1,81 +1,73 @@
 """Reads a repository's .env, and sorts out what the lab must not obey."""
 
-import io
+import os
 import re
 from pathlib import Path
 
-from dotenv import dotenv_values
-from dotenv.parser import parse_stream
-
-from lab.runtime.project_settings.records import (
-    Connection,
-    ProjectSettings,
-    Variable,
-    malformed,
-    text_of,
-)
+from lab.errors import BadInput
+from lab.runtime.project_settings import airflow_options, env_syntax
+from lab.runtime.project_settings.env_syntax import Entry
+from lab.runtime.project_settings.records import Connection, ProjectSettings, Variable
+from lab.workspace import text_files
 
 NAME = ".env"
 DESCRIPTION = f"From the project's {NAME}"
 VARIABLE, CONNECTION = "AIRFLOW_VAR_", "AIRFLOW_CONN_"
-# The settings of Airflow's that change what a DAG means. Any other could lead to a database,
-# an executor, a secrets backend, a log store or a mail server of the team's.
-OBEYED = re.compile(
-    r"""AIRFLOW__(
-        CORE__(
-            DEFAULT_(TIMEZONE|TASK_\w+|POOL_TASK_SLOT_COUNT)
-            | MAX_(ACTIVE_(RUNS|TASKS)_PER_DAG|CONSECUTIVE_FAILED_DAG_RUNS_PER_DAG)
-            | MAX_(MAP_LENGTH|TASK_RETRY_DELAY|TEMPLATED_FIELD_LENGTH)
-            | ALLOWED_DESERIALIZATION_CLASSES(_REGEXP)?
-            | DAG_IGNORE_FILE_SYNTAX | DAG_RUN_CONF_OVERRIDES_PARAMS | SENSITIVE_VAR_CONN_NAMES
-        )
-        | SCHEDULER__(CATCHUP_BY_DEFAULT|CREATE_(CRON|DELTA)_DATA_INTERVALS)
-        | SCHEDULER__IGNORE_FIRST_DEPENDS_ON_PAST_BY_DEFAULT
-        | OPERATORS__DEFAULT_(OWNER|DEFERRABLE)
-        | SENSORS__DEFAULT_TIMEOUT
-    )""",
-    re.X,
-)
 # These describe the team's containers, or would steer the lab's own processes and database.
 RESERVED = re.compile(
-    r"(_?AIRFLOW__|_AIRFLOW|LAB_|PYTHON[A-Z]|PG[A-Z]|LD_|DYLD_|CELERY_|OPENLINEAGE_|OTEL_).*"
+    r"(_AIRFLOW|LAB_|PYTHON[A-Z]|PG[A-Z]|LD_|DYLD_|CELERY_|OPENLINEAGE_|OTEL_).*"
     r"|AIRFLOW_(HOME|CONFIG)|PATH|HOME|TZ"
 )
 
 
-def read(file: Path, found: ProjectSettings) -> None:
-    text = text_of(file)
-    places = _places(text)
-    for name, given in dotenv_values(stream=io.StringIO(text)).items():
-        value = given or ""
+def read(file: Path, settings: ProjectSettings) -> None:
+    shell = os.environ | {"PWD": str(file.parent)}  # Compose is started in the project's folder
+    entries, notes = env_syntax.parse(text_files.read(file, NAME), NAME, shell)
+    settings.notes += notes
+    for name, entry in entries.items():
         if name.startswith(VARIABLE):
-            key = name.removeprefix(VARIABLE).lower()
-            found.variables = {k: v for k, v in found.variables.items() if k.lower() != key}
-            found.variables[key] = Variable(value, DESCRIPTION)
-            found.from_dot_env["variables"].append(key)
+            settings.variable_environment[name] = entry.value
+        if name.startswith((VARIABLE, CONNECTION, airflow_options.PREFIX)) and name != name.upper():
+            why = f"Airflow finds it only under the name {name.upper()}."
+            settings.note_skipped(entry.where, name, why)
+        elif name.startswith(VARIABLE):
+            _add_variable(name, entry, settings)
         elif name.startswith(CONNECTION):
-            if value:
-                key = name.removeprefix(CONNECTION).lower()
-                found.connections = {k: c for k, c in found.connections.items() if k.lower() != key}
-                found.connections[key] = Connection.parse(key, value, places[name], DESCRIPTION)
-                found.from_dot_env["connections"].append(key)
-        elif RESERVED.fullmatch(name) and not OBEYED.fullmatch(name):
-            found.ignored.append(name)
+            _add_connection(name, entry, settings)
+        elif name.startswith(airflow_options.PREFIX):
+            _add_option(name, entry, settings)
+        elif RESERVED.fullmatch(name):
+            settings.ignored.append(name)
         else:
-            found.environment[name] = value
+            settings.environment[name] = entry.value
 
 
-def _places(text: str) -> dict[str, str]:
-    """Where each name is set. Left to itself, the library skips a line that it cannot read."""
-    places = {}
-    for binding in parse_stream(io.StringIO(text)):
-        source = binding.original.string
-        blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-        place = f"{NAME}, line {binding.original.line + blank_lines}"
-        if binding.error or (binding.key and binding.value is None):
-            raise malformed(place, "A line must be NAME=value, with every quote closed.")
-        if binding.key:
-            if not re.fullmatch(r"[\w.-]{1,250}", binding.key):
-                raise malformed(place, "The name before = takes letters, digits and _ only.")
-            places[binding.key] = place
-    return places
+def _add_variable(name: str, entry: Entry, settings: ProjectSettings) -> None:
+    key = name.removeprefix(VARIABLE).lower()
+    settings.variables = {k: v for k, v in settings.variables.items() if k.lower() != key}
+    settings.variables[key] = Variable(entry.value, DESCRIPTION)
+    settings.from_dot_env["variables"].append(key)
+
+
+def _add_connection(name: str, entry: Entry, settings: ProjectSettings) -> None:
+    """Airflow passes over one that is empty or unreadable, and looks in its database."""
+    if not entry.value:
+        return
+    key = name.removeprefix(CONNECTION).lower()
+    try:
+        connection = Connection.parse(key, entry.value, entry.where, DESCRIPTION, settings.notes)
+    except BadInput as error:
+        settings.note_skipped(entry.where, f"Connection {key}", error.evidence)
+        return
+    settings.connections = {k: c for k, c in settings.connections.items() if k.lower() != key}
+    settings.connections[key] = connection
+    settings.from_dot_env["connections"].append(key)
+
+
+def _add_option(name: str, entry: Entry, settings: ProjectSettings) -> None:
+    if not airflow_options.is_obeyed(name):
+        settings.ignored.append(name)
+    elif why := airflow_options.problem(name, entry.value):
+        settings.note_skipped(entry.where, name, why)
+    else:
+        settings.environment[name] = entry.value

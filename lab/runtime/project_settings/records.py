@@ -3,14 +3,12 @@
 import json
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 
-from lab.errors import BadInput
 from lab.rest import connection_uri
 from lab.rest.api import Json
+from lab.workspace.text_files import malformed
 
-MAX_FILE_BYTES = 1_000_000
 MAX_SLOTS = 2**31 - 1  # of a pool: what Airflow's column holds
 SLACK_WEBHOOK = re.compile(r"https?://hooks\.slack(?:-gov)?\.com(?![\w.-])[\w/-]*", re.I)
 SLACK_HOST = re.compile(r"(.+\.)?slack(-gov)?\.com\.?")
@@ -36,14 +34,15 @@ class Connection:
     fields: Json = field(repr=False)  # as `connection_uri.fields_of` gives them
 
     @classmethod
-    def parse(cls, conn_id: str, text: str, where: str, description: str) -> Self:
+    def parse(cls, conn_id: str, text: str, where: str, description: str, notes: list[str]) -> Self:
         """`text` is a URI or JSON, and `where` the file and line that it comes from."""
         if not re.fullmatch(r"[\w.-]{1,200}", conn_id):
             raise malformed(where, "A connection's id takes letters, digits, _, - and . only.")
-        try:
-            return cls(connection_uri.fields_of(text) | {"description": description})
-        except BadInput as error:
-            raise malformed(where, f"Connection {conn_id}: {error.evidence}") from None
+        fields = connection_uri.fields_of(text, needs_type=False)
+        if not fields["conn_type"]:  # Airflow's database, unlike its environment, needs one
+            fields["conn_type"] = "generic"
+            notes.append(f"{where}: Connection {conn_id} has no conn_type, so it gets `generic`.")
+        return cls(fields | {"description": description})
 
     @property
     def hosts(self) -> list[str]:
@@ -85,50 +84,21 @@ class ProjectSettings:
     pools: dict[str, Pool] = field(default_factory=dict)
     connections: dict[str, Connection] = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=dict, repr=False)
+    # The AIRFLOW_VAR_… entries of .env, under their names as written
+    variable_environment: dict[str, str] = field(default_factory=dict, repr=False)
     ignored: list[str] = field(default_factory=list)  # names in .env
     notes: list[str] = field(default_factory=list)  # entries that were skipped or completed
     from_dot_env: dict[str, list[str]] = field(
         default_factory=lambda: {"variables": [], "connections": []}
     )
 
+    def note_skipped(self, where: str, what: str, why: str) -> None:
+        self.notes.append(f"{where}: {what} is skipped. {why}")
+
 
 def redirect_webhooks(text: str, webhook: str) -> str:
     """Code may post to a Slack URL from a Variable or the environment, with no connection."""
     return SLACK_WEBHOOK.sub(webhook, text)
-
-
-def text_of(file: Path) -> str:
-    """Empty if there is no such file. A folder named .env is a virtual environment."""
-    if not file.is_file():
-        return ""
-    try:
-        if (size := file.stat().st_size) > MAX_FILE_BYTES:
-            raise BadInput(
-                f"{file.name} has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}.",
-                next_step="Keep large values in files under include/.",
-            )
-        if "\0" not in (text := file.read_text(encoding="utf-8-sig")):
-            return text
-    except UnicodeDecodeError:
-        pass
-    except OSError as error:
-        raise BadInput(
-            f"{file.name} cannot be read.",
-            evidence=f"{error.strerror}: {file}",
-            next_step="Check the file's permissions.",
-        ) from None
-    raise BadInput(
-        f"{file.name} is not saved as UTF-8.",
-        evidence="On Windows, PowerShell and older editors use UTF-16 or a local encoding.",
-        next_step='Open it in an editor, and save it with the encoding "UTF-8".',
-    )
-
-
-def malformed(where: str, why: str) -> BadInput:
-    """It never quotes the line, which may hold a password."""
-    return BadInput(
-        f"The lab cannot read {where}.", evidence=why, next_step="Repair that, then try again."
-    )
 
 
 def _host(address: str) -> str:
