@@ -1,12 +1,10 @@
-"""docs/leaving-the-lab.md, held to the helpers and to the installed Airflow."""
+"""docs/leaving-the-lab.md, held to the helpers and to the installed Airflow.
+
+test_leaving_the_lab_live.py runs its rows.
+"""
 
 import importlib.util
-import json
-import os
 import re
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import yaml
@@ -16,12 +14,6 @@ from lab.course.session import Airflow
 
 PAGE = (course.home() / "docs" / "leaving-the-lab.md").read_text(encoding="utf-8")
 AIRFLOW = Path(importlib.util.find_spec("airflow").submodule_search_locations[0])
-PARSE = """
-import json, sys
-from airflow.cli.cli_parser import get_parser
-for words in json.load(sys.stdin):
-    get_parser().parse_args(words)
-"""
 
 
 def test_no_helper_is_missing():
@@ -32,19 +24,6 @@ def test_no_helper_is_missing():
     for result, row in rows:
         helpers |= {f"{result.lower()}.{name}" for name in re.findall(r"`\.(\w+)\(", row)}
     assert helpers - set(re.findall(r"`(\w+\.\w+)", PAGE)) == set()
-
-
-def test_airflow_takes_each_command(tmp_path):
-    commands = [shlex.split(text) for text in re.findall(r"\| `airflow ([^`]+)`", PAGE)]
-    assert commands
-    done = subprocess.run(
-        [sys.executable, "-c", PARSE],
-        input=json.dumps(commands),
-        env=os.environ | {"AIRFLOW_HOME": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
 
 
 def test_each_rest_call_is_in_airflows_openapi():
