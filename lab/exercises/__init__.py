@@ -5,7 +5,7 @@ from lab.exercises.faults import Fault, check_tests
 from lab.exercises.practice import Exercise, course_map, exercise, overview
 from lab.exercises.standings import CourseMap
 from lab.exercises.transactions import check_one_transaction
-from lab.exercises.verdict import NotYet, Verdict
+from lab.exercises.verdict import NotYet, TimedOut, Verdict
 
 __all__ = [
     "Checker",
@@ -13,6 +13,7 @@ __all__ = [
     "Exercise",
     "Fault",
     "NotYet",
+    "TimedOut",
     "Verdict",
     "check_one_transaction",
     "check_tests",
