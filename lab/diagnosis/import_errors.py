@@ -102,6 +102,7 @@ def _scan(workspace: Workspace, files: set[str]) -> scanner.Report | None:
     """Python stops at the first error; the scan names all that old code will hit after it."""
     try:
         paths = map(workspace.path_of, sorted(files))
-        return scanner.scan(*paths, lessons=workspace.project.lessons)
+        # The import has failed, whatever a comment excuses.
+        return scanner.scan(*paths, lessons=workspace.project.lessons, obey_noqa=False)
     except BadInput:  # gone, huge or not text: Airflow's own error stands alone
         return None

@@ -1,6 +1,7 @@
 """Runs every rule over some files."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lab.diagnosis.scanner import syntax
@@ -14,18 +15,22 @@ from lab.workspace.project import Lesson
 MAX_CHARACTERS_SHOWN = 200
 BATCH = 50  # files whose trees are in memory at once
 SIGNS_OF_AGE = {"removed-import", "deprecated-import", "slack-import", "subdag", "AIR301"}
+# A comment in Python, a shell script or SQL, with or without the names of rules.
+NOQA = re.compile(r"(?:#|-- )\s*noqa(?:\s*:(?P<rules>[\w\s,-]*)|\s|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Options:
     lessons: Mapping[str, Lesson] = field(default_factory=dict)  # by topic
     ignore: frozenset[str] = frozenset()  # the names of rules
+    obey_noqa: bool = True
 
 
 @dataclass(frozen=True)
 class Examined:
     file: File
     problems: tuple[Problem, ...]
+    excused: int  # how many more have a `noqa` comment
 
     def findings(self, lessons: Mapping[str, Lesson]) -> list[Finding]:
         lines = dict(enumerate(split_lines(self.file.text), start=1)) if self.problems else {}
@@ -46,7 +51,7 @@ class Examined:
         ]
 
 
-def examine(files: Sequence[File], ignore: Collection[str]) -> list[Examined]:
+def examine(files: Sequence[File], options: Options) -> list[Examined]:
     found: list[list[Problem]] = []
     mentions: list[list[assets.Mention]] = []
     for start in range(0, len(files), BATCH):
@@ -58,10 +63,21 @@ def examine(files: Sequence[File], ignore: Collection[str]) -> list[Examined]:
     unmatched = assets.unmatched([one for own in mentions for one in own])
     for problems, own in zip(found, mentions, strict=True):
         problems += assets.typos(own, *unmatched)
-    return [
-        Examined(file, tuple(one for one in _once_each(problems) if one.rule not in ignore))
-        for file, problems in zip(files, found, strict=True)
-    ]
+    return [_select(*pair, options) for pair in zip(files, found, strict=True)]
+
+
+def _select(file: File, problems: list[Problem], options: Options) -> Examined:
+    wanted = [problem for problem in _once_each(problems) if problem.rule not in options.ignore]
+    lines = dict(enumerate(split_lines(file.text), start=1)) if wanted and options.obey_noqa else {}
+    kept = [problem for problem in wanted if not _excuses(lines.get(problem.line, ""), problem)]
+    return Examined(file, tuple(kept), len(wanted) - len(kept))
+
+
+def _excuses(line: str, problem: Problem) -> bool:
+    return any(
+        comment["rules"] is None or problem.rule in re.split(r"[\s,]+", comment["rules"])
+        for comment in NOQA.finditer(line)
+    )
 
 
 def _parse(file: File) -> tuple[Code | None, list[Problem]]:

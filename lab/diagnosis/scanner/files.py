@@ -73,7 +73,12 @@ def _walk(top: Path) -> Iterator[Path]:
     def stop(error: OSError) -> None:
         raise error  # a folder left out in silence would pass for clean
 
-    for folder, folders, names in os.walk(top, onerror=stop):
+    seen = set()
+    for folder, folders, names in os.walk(top, onerror=stop, followlinks=True):  # as Airflow does
+        if (real := Path(folder).resolve()) in seen:  # a link may lead in a circle
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not _is_skipped(Path(folder, name)))
         yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
 

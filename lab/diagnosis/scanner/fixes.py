@@ -88,10 +88,10 @@ class Fixes(View):
 
 
 def fixes_for(files: Sequence[File], options: Options) -> Fixes:
-    after = examine(files, options.ignore)
+    after = examine(files, options)
     # Edits that overlap wait for the next pass. Each edit removes a problem, so this ends.
     while (edited := [_edited(one) for one in after]) != [one.file for one in after]:
-        after = examine(edited, options.ignore)
+        after = examine(edited, options)
     pairs = zip(files, edited, strict=True)
     return Fixes(
         changes=tuple(Change(old, new.text) for old, new in pairs if old != new),

@@ -25,7 +25,7 @@ class Status(Enum):
 class Fate:
     name: str  # the part of the dotted name that decided it
     status: Status
-    target: str = ""  # where Airflow itself redirects the name
+    target: str = ""  # the whole dotted name, as Airflow itself redirects it
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,11 @@ def fate_of(dotted: str) -> Fate:
             return Fate(name, Status.WARNS if facts.warns_on_import else Status.WORKS)
         elif part in redirects or "*" in redirects:
             target = redirects.get(part) or f"{redirects['*']}.{part}"
+            if part in _module(target).names:  # some of Airflow's tables give only the module
+                target += f".{part}"
             if fate_of(target).status is Status.MISSING:
                 return Fate(name, Status.MISSING)
-            return Fate(name, Status.WARNS, target=target)
+            return Fate(name, Status.WARNS, target=target + dotted.removeprefix(name))
         elif part in facts.lazy_names and facts.lazy_names_warn and name not in QUIET:
             return Fate(name, Status.WARNS)
         elif part in facts.lazy_names or facts.is_open or part.startswith("__"):

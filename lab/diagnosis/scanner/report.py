@@ -25,17 +25,19 @@ class Report(View):
     files: tuple[File, ...]
     findings: tuple[Finding, ...]
     options: Options
+    excused: int = 0  # findings that a `noqa` comment hides
 
     template = "scan"
 
     @property
     def summary(self) -> str:
         files = count(len(self.files), "file")
+        excused = f" `# noqa` excuses {count(self.excused, 'finding')}." if self.excused else ""
         if not self.findings:
-            return f"No findings in {files}."
+            return f"No findings in {files}.{excused}"
         effects = Counter(finding.effect for finding in self.findings)
         tally = ", ".join(f"{effect}: {effects[effect]}" for effect in Effect if effects[effect])
-        return f"{count(len(self.findings), 'finding')} in {files} ({tally})."
+        return f"{count(len(self.findings), 'finding')} in {files} ({tally}).{excused}"
 
     @property
     def by_rule(self) -> list[tuple[str, Effect, int, int]]:
@@ -71,17 +73,20 @@ class Report(View):
 
 
 def scan(
-    *paths: str | Path, lessons: Mapping[str, Lesson] | None = None, ignore: Iterable[str] = ()
+    *paths: str | Path,
+    lessons: Mapping[str, Lesson] | None = None,
+    ignore: Iterable[str] = (),
+    obey_noqa: bool = True,
 ) -> Report:
     """Report what Airflow 3 would do with the code in these files and folders.
 
     `lessons` says which lesson teaches each topic. `ignore` names the rules to leave out.
     """
-    options = Options(lessons or {}, _known_rules(ignore))
+    options = Options(lessons or {}, _known_rules(ignore), obey_noqa)
     files = read_files(paths)
-    examined = examine(files, options.ignore)
+    examined = examine(files, options)
     findings = (found for one in examined for found in one.findings(options.lessons))
-    return Report(tuple(files), tuple(findings), options)
+    return Report(tuple(files), tuple(findings), options, sum(file.excused for file in examined))
 
 
 def _known_rules(given: Iterable[str]) -> frozenset[str]:

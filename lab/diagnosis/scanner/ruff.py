@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -78,6 +79,32 @@ def run_ruff(texts: Sequence[str]) -> list[list[Diagnostic]]:
                 Diagnostic(item["code"], item["location"]["row"], subject[1], item["message"], hint)
             )
     return diagnostics
+
+
+def first_syntax_error(text: str) -> tuple[int, str] | None:
+    """Its line and message. Ruff reads every Python's syntax, and says which version brought it."""
+    target = f"--target-version=py3{sys.version_info.minor}"
+    try:
+        done = subprocess.run(
+            [
+                find_ruff_bin(),
+                "check",
+                *OPTIONS,
+                target,
+                "--select=E9",
+                "--output-format=json",
+                "-",
+            ],
+            input=text.encode(),
+            env={},
+            capture_output=True,
+            check=True,
+            timeout=RUFF_TIMEOUT,
+        )
+    except (OSError, subprocess.SubprocessError):  # Python's own message then stands
+        return None
+    errors = ((item["location"]["row"], item["message"]) for item in json.loads(done.stdout))
+    return min(errors, default=None)
 
 
 def restate(code: Code, diagnostics: Sequence[Diagnostic]) -> Iterator[Problem]:

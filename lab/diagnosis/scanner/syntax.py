@@ -2,14 +2,19 @@
 
 import ast
 import re
+import sys
 
 from lab.diagnosis.scanner.edits import span
 from lab.diagnosis.scanner.files import File
 from lab.diagnosis.scanner.finding import Edit, Effect, Problem
+from lab.diagnosis.scanner.ruff import first_syntax_error
 from lab.diagnosis.source.code import Code, parse
 from lab.diagnosis.topics import Topic
 
 WEB_SPACE = re.compile("[\u00a0\u2007\u202f\u3000]")
+NEWER_SYNTAX = re.compile(
+    r"(?P<what>.+) on Python [\d.]+ \(syntax was added in Python (?P<version>[\d.]+)\)"
+)
 CURLY_QUOTES = "\u2018\u2019\u201c\u201d"
 
 
@@ -22,7 +27,7 @@ def read(file: File) -> tuple[Code | None, list[Problem]]:
     if isinstance(plain, Code):
         return plain, [_web_spaces(original, _space_edits(file.text, plain))]
     spaces = [_web_spaces(original, ())] if original.msg != plain.msg else []
-    return None, [*spaces, _syntax_error(plain)]
+    return None, [*spaces, _newer_syntax(WEB_SPACE.sub(" ", file.text)) or _syntax_error(plain)]
 
 
 def not_utf8(file: File) -> Problem:
@@ -59,6 +64,23 @@ def _web_spaces(error: SyntaxError, edits: tuple[Edit, ...]) -> Problem:
         "Replace them all with plain spaces.",
         Topic.IMPORT_ERROR,
         edits,
+    )
+
+
+def _newer_syntax(text: str) -> Problem | None:
+    line, message = first_syntax_error(text) or (0, "")
+    if not (added := NEWER_SYNTAX.fullmatch(message)):
+        return None
+    ours, needed = f"3.{sys.version_info.minor}", added["version"]
+    return Problem(
+        line,
+        "newer-python",
+        "",
+        Effect.FAILS_TO_IMPORT,
+        f"This line needs Python {needed}. {added['what']} on {ours}, which the lab runs on.",
+        f"If your Airflow runs on Python {needed} or later, the line is right: install the lab on "
+        "that Python too. Otherwise rewrite it. The rest of the file was not checked.",
+        Topic.IMPORT_ERROR,
     )
 
 

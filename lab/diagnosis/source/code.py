@@ -181,11 +181,23 @@ class Code(Tree):
     def _calls(self) -> dict[str, list[ast.Call]]:
         calls = defaultdict(list)
         for call in self.all(ast.Call):
-            calls[self.callee(call)].append(call)
+            if not isinstance(self.origin(call.func), Definition):
+                calls[self.callee(call)].append(call)
         return calls
 
     def calls(self, *names: str) -> list[ast.Call]:
+        """By `callee`. A function of this file is not Airflow's, whatever it is called."""
         return [call for name in names for call in self._calls.get(name, [])]
+
+    def method_calls(self, name: str) -> list[ast.Call]:
+        """Those on an object, which leaves out an imported function of the same name."""
+        imported = tuple(f"{full}." for full in self.imported.values())
+        return [
+            call
+            for call in self.calls(name)
+            if (full := self.full_name(call.func)).endswith(f".{name}")
+            and not f"{full}.".startswith(imported)
+        ]
 
     @cached_property
     def uses(self) -> dict[str, list[ast.Name]]:

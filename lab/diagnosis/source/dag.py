@@ -34,7 +34,7 @@ class DagSource:
         own = self.nodes_of(task_id)
         found = [
             pull
-            for call in self.code.calls("xcom_pull")
+            for call in self.code.method_calls("xcom_pull")
             if call in own
             for pull in pulls.in_python(self.code, call)
         ]

@@ -52,7 +52,9 @@ def writes_for(source: DagSource, task_id: str, sensor_id: str) -> bool:
     """Whether a task makes the very file, Variable or XCom that a sensor looks for."""
     code = source.code
     looks = _reached(source, sensor_id)
-    pulled = (code.argument(call, "task_ids") for call in code.calls("xcom_pull") if call in looks)
+    pulled = (
+        code.argument(call, "task_ids") for call in code.method_calls("xcom_pull") if call in looks
+    )
     if task_id in map(code.string, pulled):
         return True
     written = [

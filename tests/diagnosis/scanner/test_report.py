@@ -122,3 +122,28 @@ def test_imports_neither_the_code_nor_airflow(write):
         "assert s.scan(sys.argv[1]).findings; assert 'airflow' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", program, path], timeout=60).returncode == 0
+
+
+def test_a_linked_folder_is_scanned_once(write, tmp_path):
+    write("import pytz", "shared/old.py")
+    dags = write("", "dags/new.py").parent
+    (dags / "linked").symlink_to(tmp_path / "shared")
+    (tmp_path / "shared" / "back").symlink_to(dags)
+    assert [finding.path for finding in scan(dags).findings] == ["linked/old.py"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_excused"),
+    [
+        ("  # noqa", True),
+        ("  # NOQA\r", True),
+        ("  # noqa: F401, deprecated-import (we still run Airflow 2)", True),
+        ("  # noqa: F401", False),
+        ("; mark = '# noqa'", False),
+    ],
+)
+def test_a_comment_excuses_its_own_line(write, ending, is_excused):
+    report = scan(write(f"from airflow.hooks.base import BaseHook{ending}\nimport pytz\n"))
+    assert [finding.line for finding in report.findings] == ([2] if is_excused else [1, 2])
+    assert report.summary.endswith("`# noqa` excuses 1 finding.") == is_excused
+    assert bool(report.fixes().changes) != is_excused

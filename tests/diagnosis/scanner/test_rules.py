@@ -1,5 +1,6 @@
 """Each rule: code that it must flag, and code much like it that it must not."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -119,7 +120,7 @@ FLAGGED = {
     "variable-default": [(RUN, "def f(): Variable.get('k', default_var=1)")],
     "pytz": [(IMPORT, "import pytz"), (RUN, "def f():\n from pytz import timezone")],
     "removed-import": [
-        (IMPORT, "from airflow.operators.bash_operator import BashOperator  # noqa"),
+        (IMPORT, "from airflow.operators.bash_operator import BashOperator  # noqa: F401"),
         (IMPORT, "from airflow.operators import BashOperator #!\nBashOperator()\nBashOperator()"),
         (IMPORT, "from airflow.operators.python_operator import *"),
         (IMPORT, "import airflow\nairflow.utils.dates.days_ago(1)"),
@@ -219,7 +220,7 @@ FLAGGED = {
         (IMPORT, "with DAG('d'): a >> [b, c] >> [d, e]"),
         (IMPORT, "DAG('d')\na = Bash(task_id='a')\nb = Bash(task_id='b')\na >> b\na << b"),
     ],
-    "AIR301": [(IMPORT, "def make(): DAG('d', schedule_interval=None)  # noqa: AIR301")],
+    "AIR301": [(IMPORT, "def make(): DAG('d', schedule_interval=None)  # noqa: AIR302")],
     "AIR311": [(WRONG, "Bash(task_id='t', sla=hour)")],
     "syntax-error": [(IMPORT, "print 'hello'")],
     "non-breaking-space": [(IMPORT, "if x:\n\u00a0\u00a0y = 1")],
@@ -421,6 +422,7 @@ def test_template_files(write, name):
         ),
         ("from airflow.operators.http_operator import SimpleHttpOperator", "import HttpOperator"),
         ("from airflow.sdk import DAG\nDAG('d', catch_up=False)", "Did you mean `catchup`?"),
+        ("from airflow.utils.context import Context", "`from airflow.sdk import Context`."),
         ("x = \u201chello\u201d", "curly quotes"),
         ("x = 1\u200b", "invisible character"),
         ("if x:\ny = 1", "indentation"),
@@ -455,3 +457,64 @@ def test_every_rule_can_be_ignored_and_is_in_the_docs():
 def test_reads_on_past_non_breaking_spaces(write):
     findings = scan(write("if x:\n\u00a0y = 1\nimport pytz")).findings
     assert [found.rule for found in findings] == ["non-breaking-space", "pytz"]
+
+
+OLD_IMPORT = "from airflow.operators.dummy import DummyOperator"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "if needs_conversion:",
+        "if model.version > 2:",
+        "API_VERSION = 2\nif API_VERSION >= 2:",
+        "if Variable.get('version', default='') == 'new':",
+        "if TYPE_CHECKING: ...\nelse:",
+    ],
+)
+def test_an_ordinary_condition_hides_nothing(write, start):
+    findings = scan(write(f"{start}\n {OLD_IMPORT}")).findings
+    assert [finding.rule for finding in findings] == ["removed-import"]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "import typing\nif typing.TYPE_CHECKING:",
+        "from compat import AIRFLOW_V_3_0_PLUS\nif AIRFLOW_V_3_0_PLUS: ...\nelse:",
+        "from airflow import __version__ as v\nif Version(v) < Version('3'):",
+        "from airflow.version import version\nmajor, *_ = version.split('.')\nif major == '2':",
+        "def is_old(): return metadata.version('apache-airflow') < '3'\nif is_old():",
+        "import sys\nif sys.version_info < (3, 9):",
+    ],
+)
+def test_a_choice_between_versions_is_passed_over(write, start):
+    assert scan(write(f"{start}\n {OLD_IMPORT}")).findings == ()
+
+
+@pytest.mark.parametrize("module", ["airflow.hooks.base", "airflow.hooks.base_hook"])
+def test_a_method_of_a_moved_class_has_its_own_arguments(write, module):
+    code = f"from {module} import BaseHook\ndef f(): BaseHook.get_connection(%s='a')"
+    assert [finding.line for finding in scan(write(code % "conn_id")).findings] == [1]
+    assert "`conn_id`" in scan(write(code % "con_id")).findings[1].instead
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "@task\ndef xcom_pull(): ...\nxcom_pull()",
+        "@task\ndef xcom_pull(a, b): ...\nxcom_pull.partial(a=1).expand(b=[1])",
+        "from helpers import xcom_pull\nxcom_pull()",
+        "import helpers\nhelpers.xcom_pull()",
+    ],
+)
+def test_a_function_is_not_taken_for_airflows_method(write, code):
+    assert scan(write(HEAD + code)).findings == ()
+
+
+@pytest.mark.parametrize("code", ['x = f"{row["name"]}"', "type Rows = list[dict]"])
+def test_the_syntax_of_python_3_12(write, code):
+    findings = scan(write(f"\n{code}\n")).findings
+    said = [(finding.line, finding.rule, finding.message[:28]) for finding in findings]
+    is_older = sys.version_info < (3, 12)
+    assert said == ([(2, "newer-python", "This line needs Python 3.12.")] if is_older else [])

@@ -67,7 +67,7 @@ RULE_NAMES = frozenset(
     AIR301 AIR302 AIR303 AIR311 AIR312 AIR321 asset-typo called-callback catchup-default
     context-key dag-context dag-definition data-interval database-access default-args
     deprecated-import eaten-braces empty-interval encoding missed-default-args missing-argument
-    missing-provider moving-start-date no-schedule non-breaking-space not-templated
+    missing-provider moving-start-date newer-python no-schedule non-breaking-space not-templated
     provide-context pytz relabelled-time removed-import reserved-parameter slack-argument
     slack-import slack-method subdag syntax-error template-error template-used-early
     trigger-callable trigger-execution-date trigger-rule unknown-argument unknown-attribute

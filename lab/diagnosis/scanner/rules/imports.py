@@ -22,6 +22,10 @@ from lab.diagnosis.topics import Topic
 # The import is quiet, but each use in a task warns.
 OLD_VARIABLE = {"airflow.models.Variable", "airflow.models.variable.Variable"}
 
+# Such as airflow.__version__, airflow.version.version, AIRFLOW_V_3_0_PLUS and is_airflow_2.
+VERSION = re.compile(r"airflow[._]*(major|version|v?_?\d)|^sys\.version", re.IGNORECASE)
+DISTRIBUTIONS = ("apache-airflow", "apache_airflow", "apache-airflow-core")
+
 Import = ast.Import | ast.ImportFrom
 
 
@@ -57,7 +61,8 @@ def is_guarded(code: Code, node: ast.AST) -> bool:
     """True where the author chose between versions, or the line is for type checkers only."""
     for up in code.ancestors(node):
         if isinstance(up, ast.If):
-            if re.search("TYPE_CHECKING|AIRFLOW_V|version", ast.unparse(up.test), re.IGNORECASE):
+            for_types = code.full_name(up.test).endswith("TYPE_CHECKING") and node in up.body
+            if for_types or _reads_a_version(code, up.test):
                 return True
         elif isinstance(up, ast.Try) and any(map(_catches_import_error, up.handlers)):
             tried = [n for s in up.body if isinstance(s, Import) for n in _names(s).values()]
@@ -67,6 +72,29 @@ def is_guarded(code: Code, node: ast.AST) -> bool:
                 return True
         node = up
     return False
+
+
+def _reads_a_version(code: Code, test: ast.expr) -> bool:
+    """Airflow's or Python's, also through the file's own variables and functions."""
+    pending: list[ast.AST] = [test]
+    for expression in pending:
+        for node in ast.walk(expression):
+            if isinstance(node, ast.Constant) and node.value in DISTRIBUTIONS:
+                return True
+            if isinstance(node, ast.Name | ast.Attribute) and VERSION.search(code.full_name(node)):
+                return True
+            if isinstance(node, ast.Name):
+                sources = (_source_of(code, binding) for binding in code.bindings(node))
+                pending += [source for source in sources if source not in pending]
+    return False
+
+
+def _source_of(code: Code, binding: ast.AST) -> ast.AST:
+    """What is assigned to a name, also in `major, minor = ...`. Or else its definition."""
+    if isinstance(binding, ast.Name):
+        statement = next(up for up in code.ancestors(binding) if isinstance(up, ast.stmt))
+        return getattr(statement, "value", None) or binding
+    return binding
 
 
 def _catches_import_error(handler: ast.ExceptHandler) -> bool:

@@ -39,7 +39,7 @@ def judge(pull: Pull, own_dag_id: str | None) -> Iterator[Problem]:
 
 
 def pulls(code: Code) -> Iterator[Problem]:
-    for call in code.calls("xcom_pull"):
+    for call in code.method_calls("xcom_pull"):
         for pull in in_python(code, call):
             if pull.dag_id or pull.key not in _keys_pushed(code, code.scope(call)):
                 yield from judge(pull, own_dag_id(code))
