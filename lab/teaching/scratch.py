@@ -21,6 +21,7 @@ from lab.workspace.files import disk_errors
 
 MAX_FILES = 50_000
 MAX_BYTES = 1_000_000_000
+MARK = ".lab-scratch"  # in a kept copy
 NEVER_COPIED = {"__pycache__", "node_modules"}
 
 
@@ -40,10 +41,15 @@ def running_copy(
             temporary = tempfile.TemporaryDirectory(prefix="lab-", ignore_cleanup_errors=True)
             root = Path(stack.enter_context(temporary)).resolve() / source.root.name
         if is_own_checkout(source):
+            if (root / MARK).exists():  # else it may be a workspace of the user's own
+                for folder in ("dags", "notebooks"):
+                    _prune(root / folder, keep={root / name for name in course.files()})
             course.lay_out(root)
         else:
             copy_files(source, root)
         copy = find_workspace(root)
+        if copy.added.is_relative_to(copy.private):  # a repository's, which `copy_files` skips
+            _prune(copy.added, keep=set())
         if not kept:
             stack.callback(lambda: runtime.runtime_of(copy).destroy())
             on = on or (source.state.runtime if source.state_file.exists() else None)
@@ -65,12 +71,28 @@ def copy_files(source: Workspace, root: Path) -> None:
                 next_step="Run this in a fresh clone, which lacks the files that git ignores.",
             )
     with disk_errors(root):
+        _prune(root, keep={root / MARK, *(root / f.relative_to(source.root) for f in files)})
         for folder in ("dags", "notebooks"):
             (root / folder).mkdir(parents=True, exist_ok=True)
         for file in files:
             target = root / file.relative_to(source.root)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, target)
+
+
+def _prune(folder: Path, keep: set[Path]) -> None:
+    """Remove from a kept copy what the workspace has lost since, and what lessons left there."""
+    for entry in list(folder.iterdir()) if folder.is_dir() else ():
+        if entry.is_symlink():  # copying a file over it would write to where it leads
+            entry.unlink()
+        elif not entry.is_dir():
+            if entry not in keep:
+                entry.unlink()
+        elif not entry.name.startswith("."):  # such as the state folder
+            _prune(entry, keep)
+            # Python would import an empty folder as a package. Compose may have mounted the others.
+            if entry.name not in ("dags", "plugins") and not any(entry.iterdir()):
+                entry.rmdir()
 
 
 def _files(folder: Path, left_out: set[Path]) -> Iterator[Path]:
@@ -87,18 +109,19 @@ def _files(folder: Path, left_out: set[Path]) -> Iterator[Path]:
 
 
 def _keepable(source: Workspace, folder: Path) -> Path:
-    """A copy overwrites files, so it goes only where there is nothing, or an earlier copy."""
+    """A copy replaces and removes files, so it goes only over nothing, or an earlier copy."""
     root = folder.expanduser().resolve()
-    mark = root / ".lab-scratch"
+    mark = root / MARK
     is_free = not root.exists() or mark.exists() or (root.is_dir() and not any(root.iterdir()))
     # The checkout's copy is made by `lab init`, which overwrites nothing of a user's.
-    if root.is_relative_to(source.root) or not (is_free or is_own_checkout(source)):
+    overlaps = root.is_relative_to(source.root) or source.root.is_relative_to(root)
+    if overlaps or not (is_free or is_own_checkout(source)):
         raise BadInput(
             f"The copy cannot be kept in {folder}.",
-            evidence="It lies inside this workspace, or holds files of its own.",
+            evidence="It overlaps this workspace, or holds files of its own.",
             next_step="Name a new folder outside the workspace.",
         )
-    if not is_own_checkout(source):
+    if is_free:
         with disk_errors(root):
             root.mkdir(parents=True, exist_ok=True)
             mark.touch()

@@ -223,8 +223,34 @@ def test_the_copy_has_the_project_without_environments_answers_or_links(team, tm
     assert (copy / "linked/query.sql").is_file()
 
 
+def test_a_kept_copy_loses_what_the_project_has_lost(team, tmp_path):
+    def names(root):
+        paths = (path.relative_to(root) for path in root.rglob("*"))
+        return {path for path in paths if not path.parts[0].startswith((".lab", ".git"))}
+
+    (team.root / "include/old").mkdir()
+    (team.root / "include/old/rates.py").touch()
+    scratch.copy_files(team, copy := tmp_path / "copy")
+    (copy / ".lab").mkdir()
+    for name in (".lab/state.json", scratch.MARK, "written_by_a_task.csv"):
+        (copy / name).touch()
+    (copy / "linked").symlink_to(team.root / "include")
+    for name in ("dags/regional_sales.py", ".env", "include/old/rates.py"):
+        (team.root / name).unlink()
+    (team.root / "include/old").rmdir()
+    (team.root / "include/old").touch()
+    scratch.copy_files(team, copy)
+    scratch.copy_files(team, tmp_path / "new")
+    assert names(copy) == names(tmp_path / "new")
+    assert (copy / ".lab/state.json").exists()
+    assert (copy / scratch.MARK).exists()
+    assert (team.root / "include/money.py").exists()
+
+
 def test_a_copy_is_never_kept_over_other_files_or_made_of_too_much(team, tmp_path, monkeypatch):
-    for folder in (tmp_path, team.root, team.root / "new"):
+    (tmp_path / scratch.MARK).touch()  # even an earlier copy, if the project is inside it
+    (tmp_path / "other" / "own").mkdir(parents=True)
+    for folder in (tmp_path / "other", tmp_path, team.root, team.root / "new"):
         with pytest.raises(lab.BadInput, match="cannot be kept"):
             scratch.running_copy(team, kept=folder).__enter__()
     monkeypatch.setattr(scratch, "MAX_FILES", 2)
