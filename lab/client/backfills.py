@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 
-from lab.client import polling, run_lists, runs
+from lab.client import dags, freshness, polling, run_lists, runs, unpausing
 from lab.client.dags import Dag
 from lab.client.run_conf import checked_conf
 from lab.client.run_lists import Runs, Span
@@ -131,6 +131,8 @@ def create(
     reprocess: str,
     conf: Json | str | None,
 ) -> Backfill:
+    stored = freshness.ensure(api, dag.dag_id)
+    dag = dags.describe(api, stored)
     span = dates.span(start, end, dag.zone)
     first, last = _as_airflow_reads(dag, span)
     body = {
@@ -154,7 +156,7 @@ def create(
     if to_run and not dry_run:
         finished_backfills.close(api)
         _refuse_second(api, dag.dag_id)
-        dag.unpause_for("a backfill")
+        unpausing.for_asked_runs(api, stored, "a backfill")
         api.post("/backfills", body)
     none_yet = run_lists.load(api, dag.dag_id, [])
     return Backfill(

@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from pathlib import Path
 
+from lab.client import server_refresh
 from lab.dagfiles import discovery, parsing
 from lab.dagfiles.parsing import Parse
 from lab.diagnosis.import_errors import import_error
-from lab.display.status import notice
 from lab.errors import NotFound, not_found
 from lab.rest import schedules
 from lab.rest.api import Api, Json
-from lab.runtime import restarts
 
 
 @dataclass(frozen=True)
 class Stored:
     """A DAG in Airflow's database."""
 
+    dag_id: str
     file: Path
     is_current: bool  # it is what that file, and all that the file reads, define now
     record: Json  # as /lab/dag gives it
@@ -26,9 +26,13 @@ class Stored:
 
 
 def current(api: Api, dag_id: str) -> Stored:
-    """The DAG, once Airflow has it as it is on disk. Raises its import error."""
-    if api.workspace.project.is_repository and restarts.changes(api.workspace):
-        notice("plugins/ or .env has changed since Airflow started. `lab.start()` takes that up.")
+    """The DAG as it is saved, for a look at it. To start work, use `freshness.ensure`."""
+    server_refresh.refresh(api, wait_for_tasks=False)
+    return as_saved(api, dag_id)
+
+
+def as_saved(api: Api, dag_id: str) -> Stored:
+    """The DAG, once Airflow has read its file and all that the file reads. Raises its error."""
     stored = _stored(api, dag_id)
     if stored and stored.is_current:
         return stored
@@ -40,6 +44,8 @@ def current(api: Api, dag_id: str) -> Stored:
 
 def load(api: Api, files: list[Path]) -> dict[Path, list[str]]:
     """Have Airflow read files as they are now. Gives their DAGs' ids, or raises an import error."""
+    if files:
+        server_refresh.refresh(api, wait_for_tasks=False)
     parses = parsing.parse_now(api, files)
     _raise_import_error(api, parses)
     return {parse.file: parse.dag_ids for parse in parses}
@@ -88,6 +94,7 @@ def _stored(api: Api, dag_id: str) -> Stored | None:
     parse = Parse.from_row(api, row["parse"]) if row["parse"] else None
     defined = parse is not None and parse.defines(dag_id) and not row["is_stale"]
     return Stored(
+        dag_id=dag_id,
         file=parse.file if parse else api.workspace.dag_file(row["file"]),
         is_current=parse is not None and defined and parse.is_current(),
         record=row,

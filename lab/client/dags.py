@@ -3,9 +3,9 @@
 import json
 import shlex
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta, tzinfo
+from datetime import timedelta, tzinfo
 
-from lab.client import dag_lookup, ids, polling, reset, run_lists, runs
+from lab.client import dag_lookup, freshness, ids, polling, reset, run_lists, runs, unpausing
 from lab.client.logs import Log, processor_log
 from lab.client.run_conf import checked_conf
 from lab.client.run_lists import Runs
@@ -13,14 +13,11 @@ from lab.client.runs import Run
 from lab.diagnosis import explain
 from lab.display import View, graph
 from lab.display.source import Source
-from lab.display.status import notice
-from lab.display.text import columns, count
+from lab.display.text import columns
 from lab.errors import Refused
-from lab.rest import dates, finished_backfills, schedules
+from lab.rest import dates, finished_backfills
 from lab.rest.api import Api, Json, path
 from lab.rest.structure import Edges, structure
-
-MAX_CATCHUP_RUNS = 100
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,6 +25,7 @@ class Dag(View):
     dag_id: str
     file: str  # relative to dags/
     paused: bool
+    schedule_held: bool  # it was unpaused for runs that were asked for, and its schedule is off
     schedule: str
     periodic: bool
     on_the_clock: bool  # a cron schedule; a timedelta counts from wherever a backfill starts
@@ -86,19 +84,16 @@ class Dag(View):
 
     def pause(self) -> "Dag":
         self._api.patch(self._path, {"is_paused": True})
-        return replace(self, paused=True)
+        return replace(self, paused=True, schedule_held=False)
 
     def unpause(self, *, any_catchup: bool = False) -> "Dag":
-        """Unpause, unless that would start over 100 catchup runs and `any_catchup` is not set."""
-        if not any_catchup:
-            self._refuse_flood()
-        self._api.patch(self._path, {"is_paused": False})
-        return replace(self, paused=False)
+        """Unpause the DAG, which starts its schedule.
 
-    def unpause_for(self, purpose: str) -> None:
-        if self.paused:
-            self.unpause()
-            notice(f"Unpaused {self.dag_id}, because {purpose} cannot start while it is paused.")
+        If that would start over 100 catchup runs, it is refused unless `any_catchup` is set.
+        """
+        stored = freshness.ensure(self._api, self.dag_id)
+        unpausing.start_schedule(self._api, stored, any_catchup=any_catchup)
+        return replace(self, paused=False, schedule_held=False)
 
     def reset(self) -> "Dag":
         """Forget the DAG's runs, XComs, backfills and logs. It comes back new, and so paused."""
@@ -116,7 +111,7 @@ class Dag(View):
     ) -> Run:
         values = checked_conf(conf)
         ids.check_run_id(run_id)
-        stored = dag_lookup.current(self._api, self.dag_id)  # it may have been edited since
+        stored = freshness.ensure(self._api, self.dag_id)
         when = None if logical_date is None else dates.first_moment(logical_date, stored.zone)
         if when and run_lists.listing(self._api, self.dag_id, (when, when)):
             raise Refused(
@@ -126,7 +121,7 @@ class Dag(View):
                 f'.clear()`, or forget all runs with `af.dag("{self.dag_id}").reset()`.',
             )
         if unpause:
-            replace(self, paused=stored.record["is_paused"]).unpause_for("a run")
+            unpausing.for_asked_runs(self._api, stored, "a run")
         body = {
             "conf": values,
             "dag_run_id": run_id,
@@ -174,25 +169,14 @@ class Dag(View):
     def _is_due(self) -> bool:
         return bool(self._api.request("GET", "/lab/due", query={"dag_id": self.dag_id}))
 
-    def _refuse_flood(self) -> None:
-        number, exact = schedules.count_catchup(self._api, self.dag_id)
-        if number > MAX_CATCHUP_RUNS:
-            dag = self._api.get(self._path)
-            first = datetime.fromisoformat(
-                dag["next_dagrun_logical_date"] or dag["next_dagrun_run_after"]
-            )
-            raise Refused(
-                f"Unpausing {self.dag_id} would start {'' if exact else 'about '}"
-                f"{count(number, 'catchup run')}, so it stays paused.",
-                evidence=f"It has catchup=True; its next run is {dates.label(first, self.zone)}.",
-                next_step="Set catchup=False, a later start_date or an end_date. If you do want "
-                f'them all: `af.dag("{self.dag_id}").unpause(any_catchup=True)`.',
-            )
-
 
 def find(api: Api, dag_id: str) -> Dag:
     """The DAG as its files are now: whatever Airflow has yet to read is read first."""
-    stored = dag_lookup.current(api, dag_id)
+    return describe(api, dag_lookup.current(api, dag_id))
+
+
+def describe(api: Api, stored: dag_lookup.Stored) -> Dag:
+    dag_id = stored.dag_id
     ids.check("DAG", dag_id)
     details, summary = stored.record, stored.record["timetable_summary"]
     operators, edges = structure(api, dag_id)
@@ -202,6 +186,7 @@ def find(api: Api, dag_id: str) -> Dag:
         dag_id=dag_id,
         file=details["file"],
         paused=details["is_paused"],
+        schedule_held=details["is_schedule_held"] and details["next_run_after"] is not None,
         schedule="none" if summary in (None, "None") else summary,
         periodic=details["timetable_periodic"],
         on_the_clock=bool(details["timetable_description"]),

@@ -8,10 +8,13 @@ from lab.diagnosis import explain
 from lab.display.status import Progress
 from lab.display.text import count
 from lab.errors import Stuck
+from lab.rest import logs
 from lab.rest.api import Api, Json
 from lab.workspace import storage
 
 DEFAULT_TIMEOUT = 120
+# What a task's process logs before Airflow puts the task off for a minute, three times over.
+TASK_NOT_FOUND = "Task not found in Dag during start up"
 
 
 def under_way(api: Api, dag_id: str) -> list[Json]:
@@ -47,6 +50,7 @@ def wait_for(
             # Looking for an obstacle is costly, and while runs keep ending there is none.
             if len(left) >= left_at_last_check and (
                 obstacle := explain.obstacle(api, left[0]["dag_id"], left[0]["dag_run_id"], task)
+                or _undefined_task(api, left[0], task)
             ):
                 if not unfinished():  # the obstacle may be the very state that was waited for
                     return True
@@ -61,3 +65,25 @@ def wait_for(
 
     with Progress(f"Waiting for {what}") as progress:
         wait.until(done, timeout=timeout, give_up=timed_out)
+
+
+def _undefined_task(api: Api, run: Json, wanted: str | None) -> Stuck | None:
+    """The error for a task that did not find itself when it imported the DAG's file."""
+    dag_id, run_id = run["dag_id"], run["dag_run_id"]
+    query = {"dag_id": dag_id, "run_id": run_id}
+    for task in api.request("GET", "/lab/rescheduled", query=query) if run_id else []:
+        task_id = task["task_id"]
+        if wanted and wanted.partition("[")[0] != task_id:
+            continue
+        log = logs.of_task(
+            api.workspace, dag_id, run_id, task_id, task["try_number"], task["map_index"]
+        )
+        if any(entry.event == TASK_NOT_FOUND for entry in logs.last_process(log.read().entries)):
+            return Stuck(
+                f"The task {task_id} cannot start: the file of {dag_id} no longer defines it.",
+                evidence="Each task imports the file again. Either the file has changed since the "
+                "run began,\nor its task ids come from something that varies, such as the clock.",
+                next_step='End this run with `run.mark("failed")`. Once the file gives the same '
+                "task ids at every import, trigger a new run.",
+            )
+    return None

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from itertools import groupby
 
 from lab import wait
+from lab.client import freshness
 from lab.client.polling import DEFAULT_TIMEOUT, under_way, wait_for
 from lab.client.tasks import Task
 from lab.client.timeline import Timeline, timeline_of
@@ -144,7 +145,8 @@ class Run(View):
         return timeline_of(self._api, title, [now], now.url)
 
     def clear(self) -> "Run":
-        """Make Airflow run all of it again, with the DAG's newest code."""
+        """Make Airflow run all of it again, with the DAG's code as it is saved now."""
+        freshness.ensure(self._api, self.dag_id)
         self._api.post(self._path + "/clear", {"dry_run": False, "run_on_latest_version": True})
         return load(self._api, self.dag_id, self.run_id)
 

@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
+from lab.client import freshness
 from lab.client.logs import Log
 from lab.display import View
+from lab.display.text import clip
 from lab.errors import BadInput, NotFound, Refused, not_found
 from lab.rest import dates, logs, xcoms
 from lab.rest.api import Api, Json, path
+from lab.rest.structure import structure
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +80,13 @@ class Task(View):
 
     def clear(self, *, downstream: bool = True) -> None:
         """Make Airflow run this task again, and those after it. Follow with `run.wait()`."""
+        file = freshness.ensure(self._api, self.dag_id).file
+        if self.task_id not in (defined := structure(self._api, self.dag_id)[0]):
+            raise NotFound(
+                f"{self._api.workspace.shown(file)} no longer defines the task {self.task_id}.",
+                evidence=f"{self.dag_id} now has: {clip(', '.join(defined), 300) or 'no task'}",
+                next_step="Run the DAG's present tasks with `run.clear()`, or trigger a new run.",
+            )
         task = self.task_id if self.map_index < 0 else [self.task_id, self.map_index]
         body = {
             "dag_run_id": self.run_id,
@@ -106,6 +116,7 @@ class Task(View):
             )
         if option not in asked["options"]:
             raise not_found("option", option, asked["options"], f"in the question of {self.name}")
+        freshness.ensure(self._api, self.dag_id)
         # The fields of its form keep their defaults.
         fields = {name: param["value"] for name, param in asked["params"].items()}
         self._api.patch(where, {"chosen_options": [option], "params_input": fields})

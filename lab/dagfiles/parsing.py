@@ -13,7 +13,7 @@ from lab.rest.api import Api, Json
 
 PARSE_TIMEOUT = 90  # an import that hangs gets 30 s from Airflow, and ours may wait behind one
 HEALTH_INTERVAL = 1  # seconds; on Compose, asking what runs takes as long as a parse
-MAX_REREADS = 3  # for a data file that the DAG reads and something else keeps changing
+MAX_REREADS = 3  # for data that the DAG reads and something else keeps changing
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Parse:
     inputs: dict[str, str]  # a digest of the file, and of each module and template that it read
     dag_ids: list[str]
     error: str | None  # the import error's stack trace
+    changed_lookups: list[str]  # the Variables and connections that it read, and that differ now
 
     @classmethod
     def from_row(cls, api: Api, row: Json) -> "Parse":
@@ -40,8 +41,8 @@ class Parse:
         return dag_id in self.dag_ids and not self.error
 
     def changed(self) -> list[str]:
-        """The inputs that are no longer on disk as Airflow read them."""
-        return digests.changed_since_parse(self.dags, self.name, self.inputs)
+        """The inputs that are no longer as Airflow read them."""
+        return digests.changed_since_parse(self.dags, self.name, self.inputs) + self.changed_lookups
 
     def is_current(self) -> bool:
         return not self.changed()
@@ -76,7 +77,7 @@ def dag_files(api: Api) -> dict[Path, bytes]:
 def read_all(api: Api) -> list[Parse]:
     """A parse of every file that Airflow finds, as it is now."""
     files = sorted(map(api.workspace.dag_file, api.request("GET", "/lab/files")))
-    # An unchanged file may import by now, if the package or the Variable that it lacked is there.
+    # An unchanged file may import by now, if what it lacked lay outside the project.
     parses = {f: p for f, p in latest_of_all(api).items() if not p.error and p.is_current()}
     parses |= {p.file: p for p in parse_now(api, [file for file in files if file not in parses])}
     return [parses[file] for file in files]

@@ -14,7 +14,7 @@ import psutil
 from airflow import settings
 from sqlalchemy import Connection
 
-from lab.server import reports
+from lab.server import reports, running_triggers, schedule_hold, tables
 from lab.workspace.server_requests import CLEAN_UP
 
 # In an order that their foreign keys allow. Task instances, XComs and the like go with their run.
@@ -22,6 +22,8 @@ HISTORY_TABLES = (
     "dag_run",
     "backfill",
     "callback",
+    "asset_watcher",  # Airflow makes those of a DAG that is not paused at its next parse
+    "trigger",
     "asset_event",
     "asset_dag_run_queue",
     "asset_partition_dag_run",
@@ -31,13 +33,6 @@ HISTORY_TABLES = (
     "log",
 )
 SETTINGS_TABLES = ("variable", "connection", "slot_pool")
-# The scheduler makes a run by the clock only once this column's time has come. Its own switch,
-# `use_job_schedule`, would stop the runs that assets start as well.
-NO_SCHEDULED_RUNS = """
-    CREATE TRIGGER IF NOT EXISTS lab_no_schedule_{event} AFTER {event} ON dag
-    WHEN NEW.next_dagrun_create_after IS NOT NULL
-    BEGIN UPDATE dag SET next_dagrun_create_after = NULL WHERE dag_id = NEW.dag_id; END
-"""
 GRACE = 0.5  # seconds that a task gets to end by itself, and again to run its `on_kill`
 PAUSE = 0.02
 
@@ -52,6 +47,7 @@ class CleanUp:
 
     def step(self, unreported: Sequence[object]) -> None:
         """Call in each round until it is no longer asked, with the executor's unfinished work."""
+        tables.create()
         with settings.get_engine().begin() as database:
             self._interrupted |= _holds(database, "task_instance", "state IN ('queued', 'running')")
             _restore(database)
@@ -61,7 +57,7 @@ class CleanUp:
         self._interrupted |= ended
         # A finished task's report comes up to a second late, and is seldom worth waiting for.
         awaited = unreported if self._interrupted else reports.recurring(unreported)
-        if in_callback or ended or awaited:
+        if in_callback or ended or awaited or running_triggers.exist():
             time.sleep(PAUSE)
             return
         with settings.get_engine().begin() as database:
@@ -72,14 +68,10 @@ class CleanUp:
 
 def _restore(database: Connection) -> None:
     execute = database.exec_driver_sql
-    execute(
-        "UPDATE dag SET is_paused = 1, exceeds_max_non_backfill = 0, "
-        "next_dagrun_create_after = NULL"
-    )
-    for event in ("INSERT", "UPDATE"):
-        execute(NO_SCHEDULED_RUNS.format(event=event))
+    execute("UPDATE dag SET is_paused = 1, exceeds_max_non_backfill = 0")
+    schedule_hold.hold_all_for_good(database)
     for table in HISTORY_TABLES:
-        execute(f"DELETE FROM {table}")
+        execute(f'DELETE FROM "{table}"')
     for table in SETTINGS_TABLES:  # the first clean-up comes before the first test
         execute(f"CREATE TABLE IF NOT EXISTS lab_first_{table} AS SELECT * FROM {table}")
         execute(f"DELETE FROM {table}")

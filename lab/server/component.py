@@ -59,8 +59,9 @@ def preload() -> None:
 
 
 def run(name: str) -> None:
-    from lab.server import sqlite
+    from lab.server import held_files, sqlite
 
+    held_files.watch(name)
     if name == "scheduler":
         sqlite.guard_ended_runs()  # before its first connection
     if name in JOB_TYPES:
@@ -79,7 +80,13 @@ def execute(args: list[str]) -> None:
     """The `airflow` command, but with the lab's DAG processor."""
     from airflow.__main__ import main
 
+    from lab.server import held_files, running_triggers
+
     sys.argv = ["airflow", *args]
+    if args[0] in (*COMMANDS, "celery"):
+        held_files.watch(args[0])
+    if args[0] == "triggerer":
+        running_triggers.publish()
     if args[0] == "api-server":  # the one component that never forks, so a thread is safe
         log_limits.enforce_in_background()
     if args[0] == "scheduler":
@@ -124,4 +131,7 @@ def fail_stale_jobs(job_type: str) -> None:
 if __name__ == "__main__":
     run(sys.argv[1])
 elif __name__ == "__mp_main__":  # in a worker that the scheduler has spawned, as on macOS
+    from lab.server import held_files
+
+    held_files.watch("scheduler")
     log_limits.stop_copying_task_output()

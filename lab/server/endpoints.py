@@ -12,6 +12,7 @@ from airflow.models.dag import DagModel
 from airflow.models.dagbag import DagPriorityParsingRequest
 from airflow.models.dagrun import DagRun
 from airflow.models.serialized_dag import SerializedDagModel
+from airflow.models.taskinstance import TaskInstance
 from airflow.utils.session import create_session
 from fastapi import Body, Depends, FastAPI, HTTPException
 from sqlalchemy import case, exists, func, select, update
@@ -21,16 +22,19 @@ from sqlalchemy.orm import Session
 from lab.server import (
     bundles,
     callbacks,
+    lookups,
     private,
     project_files,
     reports,
     run_counts,
+    schedule_hold,
     tables,
     wakeup,
 )
 from lab.server.snapshots.dags import UNFINISHED
 
 PARSE_WAIT, PARSE_POLL = 1, 0.02  # seconds. SQLite has no signal for another process's write.
+MAX_RESCHEDULED = 5
 DAG_COLUMNS = (
     "is_stale",
     "is_paused",
@@ -72,9 +76,10 @@ def parses(file: str | None = None, after: float = 0) -> list[dict[str, Any]]:
     deadline = time.monotonic() + (PARSE_WAIT if after else 0)
     while True:
         with create_session() as session:
-            found = [row._asdict() for row in session.execute(query)]
-        if found or time.monotonic() >= deadline:
-            return found
+            rows = session.execute(query).all()
+            if rows or time.monotonic() >= deadline:
+                changed = lookups.changed(session, file)
+                return [r._asdict() | {"changed_lookups": changed.get(r.file, [])} for r in rows]
         time.sleep(PARSE_POLL)
 
 
@@ -95,10 +100,16 @@ def dag(dag_id: str) -> dict[str, Any] | None:
             return None
         parse = row._asdict()
         model, data = parse.pop("DagModel"), stored.data or {}
+        if file := parse["file"]:
+            parse["changed_lookups"] = lookups.changed(session, file).get(file, [])
         return {column: getattr(model, column) for column in DAG_COLUMNS} | {
             "file": bundles.name_of(model.bundle_name, model.relative_fileloc),
             "catchup": private.catches_up(data),
             "zone": private.time_zone(data),
+            "has_dependencies": private.has_dependencies(data),
+            "is_schedule_held": schedule_hold.is_held(session.connection(), dag_id),
+            "next_run_after": schedule_hold.next_run_if_released(session.connection(), model),
+            "next_date": model.next_dagrun,
             "parse": parse if parse["file"] else None,
             "now": datetime.now(UTC),
         }
@@ -120,11 +131,25 @@ def reports_due(dag_id: str) -> bool:
 
 @app.get("/catchup-count")
 def catchup_count(dag_id: str) -> run_counts.Count:
+    """The runs that unpausing would catch up on."""
+    tables.create()
     with create_session() as session:
-        model = session.get(DagModel, dag_id)
-        if not (model and model.is_paused and model.timetable_periodic):
+        model, database = session.get(DagModel, dag_id), session.connection()
+        if not (model and model.timetable_periodic):
             return 0, True
+        if not (model.is_paused or schedule_hold.is_held(database, dag_id)):
+            return 0, True
+        session.expunge(model)  # so that this change is never stored
+        model.next_dagrun_create_after = schedule_hold.next_run_if_released(database, model)
         return run_counts.of_catchup(session, _serialized(session, dag_id).dag, model)
+
+
+@app.post("/unpause-and-hold")
+def unpause_and_hold(dag_id: Annotated[str, Body(embed=True)]) -> None:
+    """Unpause a DAG without starting its schedule."""
+    tables.create()
+    with create_session() as session:
+        schedule_hold.unpause_and_hold(session.connection(), dag_id)
 
 
 @app.get("/due")
@@ -153,6 +178,19 @@ def unfinished(dag_id: str) -> list[dict[str, Any]]:
         .add_columns(DagRun.partition_date)
         .where(DagRun.dag_id == dag_id, DagRun.state.in_(UNFINISHED))
         .order_by(func.coalesce(DagRun.logical_date, DagRun.run_after))
+    )
+    with create_session() as session:
+        return [row._asdict() for row in session.execute(query)]
+
+
+@app.get("/rescheduled")
+def rescheduled(dag_id: str, run_id: str) -> list[dict[str, Any]]:
+    """The tasks of a run that were put off last. A wait asks every second, as for `unfinished`."""
+    query = (
+        select(TaskInstance.task_id, TaskInstance.map_index, TaskInstance.try_number)
+        .filter_by(dag_id=dag_id, run_id=run_id, state="up_for_reschedule")
+        .order_by(TaskInstance.updated_at.desc())
+        .limit(MAX_RESCHEDULED)
     )
     with create_session() as session:
         return [row._asdict() for row in session.execute(query)]

@@ -1,10 +1,12 @@
 """All that the lab relies on in Airflow and that Airflow does not promise to keep.
 
-tests/server/test_private.py has a test for each, which fails when Airflow changes it.
+tests/server/test_private.py has a test for each, which fails when Airflow changes it. The last
+three need running servers, and are held by the tests of freshness and of the pytest plugin.
 """
 
 import selectors
 import socket
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -48,3 +50,40 @@ def time_restriction(dag: SerializedDAG) -> TimeRestriction:
     The public `next_dagrun_info` applies them too, but logs a long line for every date.
     """
     return dag._time_restriction
+
+
+def has_dependencies(serialized: dict[str, Any]) -> bool:
+    """Whether a stored DAG triggers or senses another DAG, or has an asset."""
+    return bool(serialized["dag"].get("dag_dependencies"))
+
+
+def is_supervised() -> bool:
+    """Whether this process runs a task, a parse, a callback or the triggers for a supervisor."""
+    runner = sys.modules.get("airflow.sdk.execution_time.task_runner")
+    return getattr(runner, "SUPERVISOR_COMMS", None) is not None
+
+
+def before_parse_request(observe: Callable[[Any, object], None]) -> None:
+    """Show each request of a parse, with its process, before the DAG processor answers it."""
+    from airflow.dag_processing.processor import DagFileProcessorProcess
+
+    handle = DagFileProcessorProcess._handle_request
+
+    def observed(process: Any, msg: Any, *args: Any, **options: Any) -> None:
+        observe(process, msg)
+        handle(process, msg, *args, **options)
+
+    DagFileProcessorProcess._handle_request = observed  # type: ignore[method-assign,assignment]
+
+
+def before_triggers_update(observe: Callable[[bool], None]) -> None:
+    """In each round of the triggerer, say whether it has any trigger, or is about to load one."""
+    from airflow.jobs.triggerer_job_runner import TriggerRunnerSupervisor
+
+    update = TriggerRunnerSupervisor.update_triggers
+
+    def observed(self: Any, requested_trigger_ids: set[int]) -> None:
+        observe(bool(requested_trigger_ids or self.running_triggers or self.creating_triggers))
+        update(self, requested_trigger_ids)
+
+    TriggerRunnerSupervisor.update_triggers = observed  # type: ignore[method-assign]

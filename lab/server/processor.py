@@ -18,12 +18,12 @@ from airflow.models.errors import ParseImportError
 from airflow.utils.process_utils import set_component_mp_start_method
 from airflow.utils.providers_configuration_loader import providers_configuration_loaded
 from airflow.utils.session import create_session
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from lab.dagfiles import digests
 from lab.dagfiles.parse_errors import CRASHED, NOT_STORED
-from lab.server import bundles, callbacks, tables, wakeup
+from lab.server import bundles, callbacks, lookups, tables, wakeup
 from lab.server.parse_inputs import InputTracker
 from lab.workspace.content_digest import digest
 
@@ -39,10 +39,10 @@ class Manager(DagFileProcessorManager):
         self._dag_ids: dict[DagFileInfo, set[str]] = {}
         self._store_error: str | None = None
         super().before_run()
-        tables.create()
         callbacks.track()
         wakeup.listen(self.selector)
         self._tracker = InputTracker(keep_seconds=2 * self.processor_timeout)
+        self._lookups = lookups.LookupTracker()
 
     def claim_priority_files(self) -> list[DagFileInfo]:
         """Airflow calls this at the start of each round, and reads the last of the files first."""
@@ -78,11 +78,16 @@ class Manager(DagFileProcessorManager):
             with create_session() as session:
                 inputs = {_name(file): digest(file.absolute_path)}
                 _record(session, file, time.time(), inputs, [], None)
+                lookups.forget(session, _name(file))
                 callbacks.finish(session, _name(file), time.time())
             self._hand_back(self._dag_ids.pop(file, set()))
         # Airflow itself notices only a DAG file's newer modification time.
+        with create_session() as session:
+            with_changed_lookups = lookups.changed(session)
         self._queue_next += [
-            f for f, was in self._inputs.items() if digests.changed(self._dags, was)
+            file
+            for file, was in self._inputs.items()
+            if _name(file) in with_changed_lookups or digests.changed(self._dags, was)
         ]
 
     def handle_parsing_result(
@@ -98,6 +103,7 @@ class Manager(DagFileProcessorManager):
                 dag_ids = sorted(dag.dag_id for dag in result.serialized_dags) if result else []
                 error = (self._store_error or _import_error(session, file)) if result else CRASHED
                 _record(session, file, started, inputs, dag_ids, error)
+                self._lookups.store(session, _name(file), proc)
                 dropped = self._dag_ids.get(file, set()) - set(dag_ids)
                 self._inputs[file], self._dag_ids[file] = inputs, set(dag_ids)
                 self._hand_back(dropped)
@@ -105,6 +111,7 @@ class Manager(DagFileProcessorManager):
             if file in self._callback_asked:
                 callbacks.finish(session, _name(file), started)
                 _drop_if_served(self._callback_asked, file, proc)
+        self._lookups.discard(proc)
         if file in self._parse_asked or file in self._callback_asked:
             self._queue_next.append(file)
 
@@ -159,6 +166,10 @@ def _record(
 def run() -> None:
     """What `airflow dag-processor` does. No setting gives that command another manager."""
     set_component_mp_start_method("dag_processor")
+    tables.create()
+    with create_session() as session:
+        # Those parses ran with the packages, plugins and environment of an earlier start.
+        session.execute(update(tables.parses).values(inputs={}))
     manager = Manager(max_runs=-1)
     runner = DagProcessorJobRunner(job=Job(), processor=manager)  # which gives it a heartbeat
     try:

@@ -1,4 +1,4 @@
-"""What the DAG processor tells the API server, in two tables beside Airflow's own.
+"""What the lab's servers tell each other, in tables beside Airflow's own.
 
 A row is written in the transaction that stores what it describes, so the two never disagree,
 whether the disk fills up or the processor dies. Times are `time.time()` where Airflow runs.
@@ -7,8 +7,7 @@ whether the disk fills up or the processor dies. Times are `time.time()` where A
 import contextlib
 import functools
 
-from airflow.utils.session import create_session
-from sqlalchemy import JSON, Boolean, Column, Double, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, DateTime, Double, MetaData, Table, Text
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.schema import CreateTable
 
@@ -25,6 +24,24 @@ parses = Table(
     Column("error", Text),
 )
 
+# The Variables and connections that the last parse of each file asked for.
+lookups = Table(
+    "lab_lookup",
+    _metadata,
+    Column("file", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+)
+
+# The DAGs that are unpaused only for runs that were asked for.
+held_schedules = Table(
+    "lab_held_schedule",
+    _metadata,
+    Column("dag_id", Text, primary_key=True),
+    Column("next_run", DateTime(timezone=True)),
+)
+
 # The callbacks that the processor has lately taken out of Airflow's queue.
 callbacks = Table(
     "lab_callback",
@@ -39,6 +56,8 @@ callbacks = Table(
 
 @functools.cache
 def create() -> None:
+    from airflow.utils.session import create_session  # Airflow's own import loads this module
+
     for table in _metadata.sorted_tables:
         # PostgreSQL raises this if the other process is creating the table at the same moment.
         with contextlib.suppress(IntegrityError), create_session(scoped=False) as session:

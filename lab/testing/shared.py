@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lab import wait
-from lab.client import reset
+from lab.client import reset, server_refresh
 from lab.course import layout, session
 from lab.dagfiles import parsing
 from lab.display.status import no_notices
@@ -14,6 +14,7 @@ from lab.errors import LabFault, NotFound
 from lab.runtime import runtime_of
 from lab.testing import removal
 from lab.workspace import Workspace
+from lab.workspace.files import write_atomic
 from lab.workspace.server_requests import CLEAN_UP
 
 CLEAN_UP_TIMEOUT = 90  # Airflow gives a DAG's callback that hangs 50 s
@@ -25,10 +26,15 @@ class SharedAirflow:
         self._workspace = workspace = layout.project_at(root, state)
         # It is missing during a test, and so also after one whose worker crashed.
         self._is_clean = state / "clean"
+        self._first_settings = state / "first-settings.json"
         with workspace.lock("test"), no_notices():
             if not workspace.state_file.exists():
                 removal.remove_after(owner, state)
             self._airflow = session.start_in(workspace)
+            if not self._first_settings.exists():
+                server_refresh.apply_settings(self._airflow.api)
+                with contextlib.suppress(FileNotFoundError):  # the project has no settings
+                    shutil.copy(workspace.applied_settings, self._first_settings)
             # A task may start any DAG, and Airflow must know that DAG by then.
             parsing.read_all(self._airflow.api)
 
@@ -54,7 +60,13 @@ class SharedAirflow:
             return None if request.exists() else True
 
         wait.until(done, timeout=CLEAN_UP_TIMEOUT, give_up=lambda: _not_clean(workspace))
+        # The database has its first settings again, so a file edited since must be applied anew.
+        if self._first_settings.exists():
+            write_atomic(workspace.applied_settings, self._first_settings.read_bytes())
         self._remove_added_dags()
+        # A DAG that took its shape from a Variable of the test's gets its own shape back.
+        parses = parsing.latest_of_all(api).values()
+        parsing.parse_now(api, [parse.file for parse in parses if parse.changed_lookups])
         self._airflow.slack.clear()
         for path in (*workspace.logs.glob("dag_id=*"), *workspace.data.glob("*")):
             _delete(path)
@@ -83,5 +95,5 @@ def _not_clean(workspace: Workspace) -> LabFault:
     return LabFault(
         "Airflow could not end what the last test had started.",
         evidence=runtime_of(workspace).logs("scheduler", 12),
-        next_step="Look for a task or a DAG's callback that hangs, then run pytest again.",
+        next_step="Look for a task, trigger or DAG callback that hangs, then run pytest again.",
     )

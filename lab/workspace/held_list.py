@@ -10,8 +10,8 @@ from pathlib import Path
 NAME = ".held.jsonl"
 
 
-def add(logs: Path, name: str, digest: str) -> None:
-    """`name` is the file's path from the DAG folder."""
+def add(logs: Path, name: str, digest: str | None) -> None:
+    """`name` is the file's path from the DAG folder. With no digest, a server writes the file."""
     # A full disk must not fail the import. The leading line break ends a line that it cut short.
     with contextlib.suppress(OSError), (logs / NAME).open("ab") as file:
         file.write(f"\n{json.dumps([name, digest])}".encode())
@@ -25,7 +25,8 @@ def read(logs: Path) -> set[tuple[str, str]]:
             with contextlib.suppress(ValueError):
                 name, digest = json.loads(line)
                 entries.add((name, digest))
-    return entries
+    written = {name for name, digest in entries if digest is None}
+    return {(name, digest) for name, digest in entries if name not in written}
 
 
 def clear(logs: Path) -> None:

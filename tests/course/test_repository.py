@@ -201,8 +201,8 @@ def test_the_other_commands_work_inside_and_only_the_state_folder_is_written(tea
     assert git(root, "status", "--short", "--ignored") == "!! .lab/\n"
 
 
-def test_a_changed_plugin_is_taken_up_by_the_next_start(team, root, capsys):
+def test_a_changed_plugin_is_taken_up_by_a_restart(team, root, capsys):
     (root / "plugins" / "broken_plugin.py").write_text("")
     team.dag("regional_sales")
-    assert "plugins/ or .env has changed" in capsys.readouterr().err
-    assert not [e for e in lab.start().import_errors() if e.file.startswith("plugins/")]
+    assert "Restarted Airflow, to take up a change to plugins/" in capsys.readouterr().err
+    assert not [e for e in team.import_errors() if e.file.startswith("plugins/")]

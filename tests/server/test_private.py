@@ -16,7 +16,7 @@ PROBE = """
     import pendulum
     from airflow.dag_processing.manager import DagFileProcessorManager
     from airflow.providers.standard.operators.empty import EmptyOperator
-    from airflow.sdk import DAG, CronTriggerTimetable
+    from airflow.sdk import DAG, Asset, CronTriggerTimetable
     from airflow.serialization.serialized_objects import DagSerialization
     from lab.server import private
 
@@ -45,6 +45,8 @@ PROBE = """
     for kind in ("failure", "success"):
         dag = stored(**{f"on_{kind}_callback": print})
         show(kind, [private.has_callback(dag, failed=failed) for failed in (True, False)])
+
+    show("dependencies", [private.has_dependencies(stored(schedule=s)) for s in (Asset("a"), None)])
 
     dag = stored(default_args={"end_date": datetime(2024, 1, 4, tzinfo=UTC)})
     show("latest", private.time_restriction(DagSerialization.from_dict(dag)).latest.date())
@@ -75,6 +77,10 @@ def test_a_stored_dags_catchup(shown):
 
 def test_a_stored_dags_callbacks(shown):
     assert (shown["failure"], shown["success"]) == ("[True, False]", "[False, True]")
+
+
+def test_a_stored_dags_dependencies(shown):
+    assert shown["dependencies"] == "[True, False]"
 
 
 def test_the_dates_of_tasks_limit_a_dags_runs(shown):

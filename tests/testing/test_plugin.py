@@ -72,7 +72,7 @@ def test_each_test_starts_clean_and_gets_its_own_runs(ran):
         "test_fails_on_a_wrong_name": "failure",
         "test_waits_to_be_stopped": "skipped",
     }, ran.output
-    assert "13 passed" in ran.output
+    assert "14 passed" in ran.output
 
 
 def test_all_workers_share_one_airflow_which_is_gone_afterwards(ran):

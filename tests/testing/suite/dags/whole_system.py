@@ -9,6 +9,7 @@ from airflow.providers.slack.notifications.slack_webhook import send_slack_webho
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.providers.standard.sensors.time_delta import WaitSensor
 from airflow.sdk import DAG, Asset, Variable, task
+from include.chatter import Chatter
 
 LEFT, RIGHT = Asset("left"), Asset("right")
 START = datetime(2020, 1, 1, tzinfo=UTC)
@@ -54,3 +55,9 @@ with DAG("endless", on_failure_callback=alert("late news")):
 
     sleep()
     WaitSensor(task_id="defer", time_to_wait=timedelta(hours=1), deferrable=True)
+
+with DAG("by_region"):
+    note.override(task_id=Variable.get("region"))()
+
+with DAG("chatty"):
+    Chatter(task_id="chat")

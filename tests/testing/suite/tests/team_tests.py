@@ -31,6 +31,8 @@ def starts_clean(af):
     assert pools == {"default_pool": 128, "warehouse": 2}
     connections = {one["connection_id"] for one in af.api.all("/connections", "connections")}
     assert connections == {"slack_connection", "team_slack"}
+    assert [task["task_id"] for task in af.api.get("/dags/by_region/tasks")["tasks"]] == ["seoul"]
+    assert not (NOTES / "chatting").exists()
     assert list(af.slack.messages()) == []
     assert list(af.workspace.logs.glob("dag_id=*")) == []
     for file in NOTES.glob("*.pid"):
@@ -50,6 +52,7 @@ def start_endless(af):
 
 def test_settings_of_its_own(af):
     af.set_variable("region", "busan")
+    assert list(af.dag("by_region").operators) == ["busan"]
     af.set_pool("warehouse", 1)
     af.set_pool("more", 1)
     af.set_connection("more", "fs://")
@@ -63,6 +66,11 @@ def test_the_projects_settings(af):
 @pytest.mark.parametrize("again", [1, 2])
 def test_tasks_are_left_running(af, again):
     start_endless(af)
+
+
+def test_a_trigger_is_left_running(af):
+    af.trigger("chatty")
+    lab.wait.until(lambda: (NOTES / "chatting").exists() or None, timeout=60, give_up=TimeoutError)
 
 
 @pytest.mark.parametrize("again", [1, 2])
