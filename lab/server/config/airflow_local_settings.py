@@ -2,7 +2,7 @@
 
 import gc
 
-from lab.server import slack_default, slack_guard
+from lab.server import schedule_hold, slack_default, slack_guard
 from lab.server.import_path import add_project_root, get_dagbag_import_timeout
 from lab.server.pausing import dag_policy
 from lab.server.sqlite import guard_savepoints
@@ -14,5 +14,6 @@ __all__ = ["dag_policy", "get_dagbag_import_timeout"]
 gc.set_threshold(20_000)
 add_project_root()
 guard_savepoints()
+schedule_hold.install()
 slack_guard.install()
 slack_default.install()
