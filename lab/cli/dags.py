@@ -17,7 +17,6 @@ from lab.display.status import no_notices
 from lab.display.text import columns, count
 from lab.errors import DagImportError
 from lab.rest.api import Api, Json, not_running
-from lab.runtime import upgrade
 from lab.workspace import Workspace
 
 RESTART_DUE = (

@@ -17,10 +17,12 @@ from lab.display.status import Progress
 from lab.errors import Stuck
 from lab.rest.api import Api, Json
 from lab.runtime import project_settings
+from lab.runtime.project_settings import dot_env
 from lab.workspace import Workspace, bundled, held_list, requirements
 from lab.workspace.content_digest import digest
 from lab.workspace.files import write_atomic
 
+FORMAT = 1  # of the record; any other means that the lab's code has changed
 TASK_TIMEOUT = 60
 # Between two tasks of a run, none is under way. Airflow does not say that the next is about to be.
 QUIET_SECONDS = 2
@@ -38,6 +40,9 @@ def changes(workspace: Workspace) -> list[str]:
     # The servers' own packages count, also if this process runs in another environment.
     inputs = _start_inputs(workspace, recorded["package_folders"])
     named = [name for name, now in inputs.items() if recorded["inputs"].get(name) != now]
+    # The file first: reading the settings takes longer, and depends on this process's variables.
+    if _dot_env(workspace) != recorded["dot_env"] and _environment(workspace) != recorded["env"]:
+        named.append(dot_env.NAME)
     return _changed_held_files(workspace) + named
 
 
@@ -51,8 +56,14 @@ def record(workspace: Workspace) -> None:
     folders = site.getsitepackages()
     if site.ENABLE_USER_SITE:
         folders.append(site.getusersitepackages())
-    inputs = _start_inputs(workspace, folders)
-    started_with = {"lab": _lab_code(), "package_folders": folders, "inputs": inputs}
+    started_with = {
+        "format": FORMAT,
+        "lab": _lab_code(),
+        "package_folders": folders,
+        "inputs": _start_inputs(workspace, folders),
+        "dot_env": _dot_env(workspace),
+        "env": _environment(workspace),
+    }
     write_atomic(_record_file(workspace), json.dumps(started_with).encode())
 
 
@@ -96,9 +107,10 @@ def _record_file(workspace: Workspace) -> Path:
 
 def _recorded(workspace: Workspace) -> Json:
     try:
-        return dict(json.loads(_record_file(workspace).read_bytes()))
+        recorded = dict(json.loads(_record_file(workspace).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
+    return recorded if recorded.get("format") == FORMAT else {}
 
 
 def _start_inputs(workspace: Workspace, package_folders: list[str]) -> dict[str, str]:
@@ -106,9 +118,17 @@ def _start_inputs(workspace: Workspace, package_folders: list[str]) -> dict[str,
     plugins = workspace.project.plugins
     return {
         f"{workspace.shown(plugins)}/": _of_files(plugins, _python_files(plugins)),
-        ".env": _of_value(project_settings.read(workspace).environment),
         "the installed packages": _packages(workspace, package_folders),
     }
+
+
+def _dot_env(workspace: Workspace) -> str:
+    return digest(workspace.root / dot_env.NAME) if workspace.project.is_repository else ""
+
+
+def _environment(workspace: Workspace) -> str:
+    settings = project_settings.read(workspace)
+    return _of_value([settings.environment, settings.variable_environment])
 
 
 def _lab_code() -> str:

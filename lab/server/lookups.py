@@ -7,6 +7,7 @@ made the change. The secrets in those rows are encrypted, so a digest gives none
 import functools
 import hashlib
 from collections import defaultdict
+from typing import Any
 
 from airflow.dag_processing.processor import DagFileProcessorProcess
 from airflow.models.connection import Connection
@@ -76,7 +77,7 @@ def changed(session: Session, file: str | None = None) -> dict[str, list[str]]:
 
 
 def _digest(session: Session, kind: str, name: str) -> str:
-    query: Select
+    query: Select[Any]
     if kind == VARIABLE_KEYS:
         query = select(Variable.key).where(Variable.key.startswith(name, autoescape=True))
     else:

@@ -5,6 +5,7 @@ import site
 
 import pytest
 
+from lab.course.layout import project_at
 from lab.runtime import restarts
 from lab.workspace import bundled, held_list
 from lab.workspace.content_digest import digest
@@ -68,6 +69,18 @@ def test_a_plugin_counts_in_the_course_and_an_editors_copy_does_not(served, tmp_
     assert restarts.changes(served) == []
     (plugins / "linked" / "macros.py").touch()
     assert restarts.changes(served) == ["plugins/"]
+
+
+def test_of_a_repositorys_env_file_only_the_environment_counts(tmp_path):
+    (tmp_path / "dags").mkdir()
+    (file := tmp_path / ".env").write_text("AIRFLOW_VAR_STAGE=dev\n")
+    workspace = project_at(tmp_path, state=tmp_path / ".state")
+    workspace.logs.mkdir(parents=True)
+    restarts.record(workspace)
+    file.write_text("# ours\nAIRFLOW_VAR_STAGE=dev\nAIRFLOW_CONN_FILES=fs://\n")
+    assert restarts.changes(workspace) == []
+    file.write_text("AIRFLOW_VAR_STAGE=test\n")
+    assert restarts.changes(workspace) == [".env"]
 
 
 def test_a_file_counts_once_a_server_holds_it(served):
