@@ -148,6 +148,7 @@ def test_a_task_that_prints_for_ever_is_stopped(af, add):
         log = str(run["chatter"].log())
         assert "The lab stopped this task" in log
         until(lambda: not psutil.pid_exists(int(re.search(r"pid (\d+)", log)[1])))
+        until(lambda: run["chatter"].log().lines[-1].event.startswith("The lab stopped"))
     finally:
         dag.reset()
 
