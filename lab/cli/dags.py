@@ -17,11 +17,12 @@ from lab.display.status import no_notices
 from lab.display.text import columns, count
 from lab.errors import DagImportError
 from lab.rest.api import Api, Json, not_running
+from lab.runtime import restarts
 from lab.workspace import Workspace
 
 RESTART_DUE = (
-    "The plugins, the settings or the lab itself have changed since Airflow started, so this list "
-    "may be out of date. `lab up` restarts Airflow with them."
+    "Plugins, packages, settings or the lab itself have changed since Airflow started, so this "
+    "list may be out of date. `lab up` restarts Airflow with them."
 )
 
 
@@ -33,7 +34,7 @@ def dags(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     notes = project_settings.notes(workspace)
     af = Airflow(workspace)
     api = af.api
-    if upgrade.is_done(workspace):
+    if not restarts.is_needed(workspace):
         with no_notices():  # a file may import only with a Variable that was added just now
             project_settings.apply(api, af.slack)
     else:

@@ -43,8 +43,8 @@ def watch(logs: Path, limit: int) -> None:
                 log = _log_of(logs, attempt)
                 # A trigger's log has the same name, with a suffix.
                 total = sum(file.stat().st_size for file in log.parent.glob(f"{log.name}*"))
-                if total > limit and (size := _stop(attempt, log, f"{limit // 10**6} MB")):
-                    ending.append((log, size, time.monotonic()))
+                if total > limit and (kept := _stop(attempt, log, f"{limit // 10**6} MB")):
+                    ending.append((log, kept, time.monotonic()))
 
 
 def _log_of(logs: Path, attempt: Row[Any]) -> Path:

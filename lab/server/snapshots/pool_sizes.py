@@ -53,5 +53,5 @@ def since(session: Session, moment: datetime) -> dict[str, list[dict[str, object
     for name, slots, ended in session.execute(query.order_by(former_sizes.c.ended)):
         sizes[name].append({"slots": slots, "ended": datetime.fromtimestamp(ended, UTC)})
     for pool in session.scalars(select(Pool)):
-        sizes[pool.pool].append({"slots": pool.slots, "ended": None})
+        sizes[str(pool.pool)].append({"slots": pool.slots, "ended": None})
     return sizes
