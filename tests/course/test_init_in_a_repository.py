@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from lab import course
-from lab.course import install
+from lab.course import copies, install
 from lab.course.layout import project_at
 from tests.environments import commit, git
 
@@ -70,3 +70,14 @@ def test_a_workspace_stays_the_course_from_its_copies_and_without_its_notebooks(
     assert install.destination(tmp_path / "my-lessons").root == tmp_path.resolve()
     shutil.rmtree(tmp_path / "notebooks")
     assert not install.destination(tmp_path).project.is_repository
+
+
+def test_the_link_to_your_dags_leaves_the_teams_folder(team):
+    """It led into dags/ while the folder was served as the course."""
+    add_lesson(team)
+    link = team / "my-lessons" / "my-dags"
+    link.parent.mkdir()
+    (team / "dags" / "mine").mkdir()
+    link.symlink_to("../dags/mine")
+    copies.update(workspace := install.destination(team))
+    assert link.resolve() == workspace.added

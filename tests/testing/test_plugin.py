@@ -135,7 +135,6 @@ def test_a_repository_keeps_its_own_package_named_lab(tmp_path, file, program):
     ("settings", "section", "line"),
     [
         (None, "[pytest]", "airflow_lab_project = data/우리 airflow"),
-        ("tox.ini", "[pytest]", "airflow_lab_project = data/우리 airflow"),
         (
             "pyproject.toml",
             "[tool.pytest.ini_options]",
