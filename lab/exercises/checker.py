@@ -20,7 +20,7 @@ from lab.course.session import Airflow
 from lab.diagnosis.explain import callbacks, gather
 from lab.display.text import clip
 from lab.errors import BadInput, LabFault, NotFound, Stuck
-from lab.exercises import waiting
+from lab.exercises import parse_time, waiting
 from lab.exercises.verdict import NotYet, TimedOut
 from lab.rest import child_runs, dates
 from lab.rest.api import Json, path
@@ -167,6 +167,20 @@ class Checker:
         """The seconds that each task would wait for a retry: 0 if it gets none."""
         tasks = waiting.task_definitions(self.af.api, self.dag_id)
         return {task["task_id"]: waiting.retry_delay(task) for task in tasks}
+
+    def not_read_at_import(self, key: str, first: str, second: str) -> None:
+        """Make sure that importing the file does not read a Variable. It is left at `second`.
+
+        Give two different values that the file can work with.
+        """
+        if parse_time.reads_variable(self.af, self.file, key, (first, second)):
+            raise NotYet(
+                f"Only a task should read the Variable `{key}`. "
+                "Airflow's DAG processor read it when it imported the file.",
+                look="Code outside a task runs at every import, by default every 30 seconds. "
+                "Move `Variable.get` into the task that needs the value, or use a template such "
+                f"as `{{{{ var.value.{key} }}}}`.",
+            )
 
     def equal(self, seen: object, expected: object, *, what: str, look: str) -> None:
         """`what` names the value, as in "the number of rows"."""

@@ -34,3 +34,9 @@ def check(it: Checker) -> None:
             f"Without the Variable, `fee` fails, but its error does not name `{KEY}`.",
             look=f"Call `Variable.get` inside `fee`, with no default.\n{log}",
         )
+
+    it.stage("Importing the file does not read the Variable")
+    try:
+        it.not_read_at_import(KEY, *FEES)
+    finally:
+        it.af.api.delete(f"/variables/{KEY}")

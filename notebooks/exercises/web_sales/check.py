@@ -74,6 +74,7 @@ def first_days(it: Checker) -> None:
             f"The task that warns should be skipped on {ON_TARGET}. No such task was.",
             look="Branch around it, so that the Grid view shows which days had a warning.",
         )
+    it.not_read_at_import(TARGET, str(BACKFILL_TARGET), str(FIRST_TARGET))
 
     it.stage("Report")
     it.af.dag(REPORT)
