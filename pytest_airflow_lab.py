@@ -33,6 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "airflow_lab_project",
         "The folder that holds dags/, for the fixture `af`, as a path from this file.",
     )
+    parser.addini("airflow_lab_allow_hosts", "Hosts that DAGs may reach, under `af`.", type="args")
 
 
 @pytest.fixture
@@ -58,7 +59,8 @@ def _lab_airflow(pytestconfig: pytest.Config) -> "SharedAirflow":
         pytestconfig.pluginmanager.register(plugin)
         state, owner = _place(pytestconfig)
         with plugin.plain_errors():
-            return SharedAirflow(project.root_of(pytestconfig), Path(state), owner)
+            hosts = pytestconfig.getini("airflow_lab_allow_hosts")
+            return SharedAirflow(project.root_of(pytestconfig), Path(state), owner, hosts)
 
 
 @pytest.hookimpl(optionalhook=True)

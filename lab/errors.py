@@ -14,6 +14,8 @@ LabError
 import difflib
 from collections.abc import Iterable
 
+from lab.masking import mask
+
 MAX_NAMES_LISTED = 12
 # Next steps that several errors share.
 START = "Run `af = lab.start()` in a notebook, or `lab up` in a terminal."
@@ -29,10 +31,8 @@ class LabError(Exception):
     def __init__(
         self, what: str, *, evidence: str = "", next_step: str, scan: object = None
     ) -> None:
-        super().__init__(what)
-        self.what = what
-        self.evidence = evidence
-        self.next_step = next_step
+        self.what, self.evidence, self.next_step = map(mask, (what, evidence, next_step))
+        super().__init__(self.what)
         self.scan = scan
 
     @property
@@ -44,7 +44,7 @@ class LabError(Exception):
 
     def _text(self, evidence: str) -> str:
         lines = [f"  {line}".rstrip() for line in evidence.splitlines()]
-        return "\n".join([self.what, *lines, f"Next: {self.next_step}"])
+        return mask("\n".join([self.what, *lines, f"Next: {self.next_step}"]))
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in place of a traceback through the lab's own code."""

@@ -21,6 +21,12 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
 )
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _state_home(tmp_path_factory):
+    """A repository's state lies outside it, and must not litter the user's home."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 def pytest_addoption(parser):
     parser.addoption("--runtime", default="embedded", choices=["embedded", "compose"])
     parser.addoption("--workspace", type=Path, help="use this workspace, and leave it running")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lab.cli.lifecycle import RuntimeOption
+from lab.cli.lifecycle import HostOption, RuntimeOption
 from lab.course.layout import find_workspace
 from lab.display.text import count
 from lab.errors import BadInput, LabError
@@ -51,7 +51,9 @@ def exercise(
     print(scaffold.new_exercise(find_workspace(), name, of))
 
 
-def refresh(names: Names = None, on: RuntimeOption = None, kept: Kept = None) -> None:
+def refresh(
+    names: Names = None, on: RuntimeOption = None, kept: Kept = None, allow_host: HostOption = None
+) -> None:
     """Run lessons in a copy of the workspace, and save their outputs with no ports or paths."""
     from lab.teaching import execute, lessons, scratch
 
@@ -59,14 +61,16 @@ def refresh(names: Names = None, on: RuntimeOption = None, kept: Kept = None) ->
     if not (chosen := lessons.select(workspace, names or ()).lessons):
         raise _nothing("lesson to refresh")
     jupyterlab.treat_hangup_as_interrupt()
-    with scratch.running_copy(workspace, on, kept) as copy:
+    with scratch.running_copy(workspace, on, kept, allow_host or ()) as copy:
         for file in chosen:
             with tally.step(f"{file.name}: outputs saved"):
                 execute.refresh(file, copy)
     tally.finish()
 
 
-def test(names: Names = None, on: RuntimeOption = None, kept: Kept = None) -> None:
+def test(
+    names: Names = None, on: RuntimeOption = None, kept: Kept = None, allow_host: HostOption = None
+) -> None:
     """Run lessons under nbval and papermill, and prove that starters fail and solutions pass."""
     from lab.teaching import answers, execute, lessons, proofs, scratch
 
@@ -79,7 +83,7 @@ def test(names: Names = None, on: RuntimeOption = None, kept: Kept = None) -> No
     tried = {folder.name: answers.of_exercise(workspace, folder) for folder in chosen.exercises}
     to_prove = [answer for of_one in tried.values() for answer in of_one]
     jupyterlab.treat_hangup_as_interrupt()
-    with scratch.running_copy(workspace, on, kept) as copy:
+    with scratch.running_copy(workspace, on, kept, allow_host or ()) as copy:
         for file, (notebook, variation) in read.items():
             cells = [cell for cell in lessons.code_cells(notebook) if cell.source.strip()]
             said = "the outputs are as saved"

@@ -13,6 +13,8 @@ from lab.course import session
 from lab.course.layout import find_workspace
 from lab.display.status import no_notices
 from lab.display.text import columns
+from lab.runtime import allowed
+from lab.runtime.project_settings import read
 from lab.workspace import USERNAME, Workspace
 
 ProjectOption = Annotated[
@@ -22,6 +24,10 @@ ProjectOption = Annotated[
 RuntimeOption = Annotated[
     str | None,
     typer.Option("--runtime", help="embedded or compose. By default, the one used last."),
+]
+HostOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HOST", help="Let the project's code reach this host. May be repeated."),
 ]
 WorkersOption = Annotated[
     int | None,
@@ -33,21 +39,27 @@ WorkersOption = Annotated[
 
 def up(
     project: ProjectOption = None,
+    allow_host: HostOption = None,
     allow_connection: Annotated[
         list[str] | None,
         typer.Option(metavar="ID", help="Let this connection of the project reach its host."),
+    ] = None,
+    revoke: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="No longer allow this host or connection."),
     ] = None,
     on: RuntimeOption = None,
     workers: WorkersOption = None,
 ) -> None:
     """Start Airflow and leave it running."""
+    chosen = session.choose(None, project)
+    allowed.change(chosen, allow_host or (), allow_connection or (), revoke or ())
     with no_notices():  # this command prints them as part of its output
-        af = session.start(
-            project=project, allow_connections=allow_connection or (), runtime=on, workers=workers
-        )
+        af = session.start_in(chosen, runtime=on, workers=workers)
     workspace, notes = af.workspace, project_settings.notes(af.workspace)
     if workspace.project.is_repository:
         notes += map(str, import_errors.of_plugins(af.api))
+        notes.append(f"The lab keeps its secrets and history in {workspace.private}.")
         notes.append(f"Serving {workspace.root}. In that folder, `lab dags` lists its DAGs.")
     elif project is not None:
         notes.append(session.SERVED_AS_COURSE)
@@ -72,6 +84,8 @@ def status(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
         print(f"Runtime: {found.runtime}", *columns(found.components.items()), sep="\n")
         print(login(workspace))
         print(f"Webhook URL for a connection: {session.Airflow(workspace).slack.connection_url()}")
+        for note in project_settings.reach_notes(workspace, read(workspace)):
+            print(note)
         if not found.healthy:
             print("Not all is well. `lab logs` shows why, and `lab up` starts what has stopped.")
 
@@ -81,9 +95,10 @@ def logs(
     lines: Annotated[int, typer.Option("--lines", "-n", min=1)] = 30,
 ) -> None:
     """Show the end of the components' own output. Task logs are in the UI."""
-    chosen = runtime.runtime_of(find_workspace())
+    workspace = find_workspace()
+    chosen, hide = runtime.runtime_of(workspace), workspace.masker()
     for name in [component] if component else chosen.status():
-        print(f"==> {name}\n{chosen.logs(name, lines)}")
+        print(f"==> {name}\n{hide(chosen.logs(name, lines))}")
 
 
 def reset(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:

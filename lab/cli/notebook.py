@@ -10,7 +10,6 @@ import typer
 from lab import course, runtime
 from lab.cli.lifecycle import ProjectOption, RuntimeOption, WorkersOption, login
 from lab.course import copies, install, session
-from lab.course.layout import find_workspace, project_at
 from lab.errors import BadInput
 from lab.notebook import first_page, jupyterlab
 from lab.workspace import Workspace
@@ -58,7 +57,7 @@ def notebook(
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
     """Start Airflow and open JupyterLab where you left off. Ctrl-C stops what this started."""
-    workspace = find_workspace() if project is None else project_at(project)
+    workspace = session.choose(None, project)
     was_up = "healthy" in runtime.status(workspace).components.values()
     notes = [*copies.update(workspace), *first_page.greeting(workspace)]
     jupyterlab.treat_hangup_as_interrupt()

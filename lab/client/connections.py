@@ -5,21 +5,20 @@ import json
 import re
 import shlex
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
+from lab import masking
 from lab.client.inbox import Inbox
 from lab.display import View
 from lab.errors import BadInput, NotFound
 from lab.rest import connection_uri
 from lab.rest.api import Api, Json, path
-from lab.runtime.project_settings.records import SLACK_HOST
+from lab.workspace import reach
 
 DEFAULT_CONN_ID = "slack_connection"
 # Airflow never gives a password back, so the description says where a connection leads.
 TO_INBOX = re.compile(r"Posts to #(?P<channel>\S+) in the lab's inbox at (?P<url>\S+)")
 TO_OWN_WEBHOOK = "Posts to a webhook URL of your own"
 INBOX_API = re.compile(r"http://(127\.0\.0\.1|inbox):\d+/api/")  # at any port, on either runtime
-SLACK_TYPES = ("slack", "slackwebhook")
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +40,7 @@ def from_uri(api: Api, inbox: Inbox, conn_id: str, uri: str) -> Connection:
     """Make or replace a connection. One that could reach the real Slack leads to the inbox."""
     fields = connection_uri.fields_of(uri)
     kind, extra = fields["conn_type"], fields["extra"]
-    if kind not in SLACK_TYPES and not SLACK_HOST.fullmatch(_host(fields["host"])):
+    if not reach.is_slack(fields):
         _save(api, conn_id, fields)
         # A secret may be in any part of it, so the view shows none.
         form = "json" if uri.lstrip().startswith("{") else "uri"
@@ -51,8 +50,8 @@ def from_uri(api: Api, inbox: Inbox, conn_id: str, uri: str) -> Connection:
     base_url = str(extra.get("base_url") or extra.get(f"extra__{kind}__base_url") or "")
     password = fields["password"] or ""
     webhook = password if "://" in password else fields["host"] or ""
-    hosts = {_host(address) for address in (webhook, base_url) if address}
-    if not hosts or any(not host or SLACK_HOST.fullmatch(host) for host in hosts):
+    hosts = {reach.host_of(address) for address in (webhook, base_url) if address}
+    if not hosts or any(not host or reach.SLACK_HOST.fullmatch(host) for host in hosts):
         extra = extra | {"base_url": api_url(inbox)}
         _save(api, conn_id, {"conn_type": kind, "extra": extra} | _inbox_fields(inbox, "alerts"))
         return _slack(api, conn_id, kind, "the lab's inbox, not to the real Slack")
@@ -112,14 +111,6 @@ def _inbox_fields(inbox: Inbox, channel: str) -> Json:
     }
 
 
-def _host(address: str | None) -> str:
-    text = address or ""
-    try:
-        return urlsplit(text if "://" in text else f"//{text}").hostname or ""
-    except ValueError:
-        return ""
-
-
 def _save_webhook(api: Api, inbox: Inbox, conn_id: str, fields: Json) -> None:
     extra = {"base_url": api_url(inbox)}
     _save(api, conn_id, {"conn_type": "slackwebhook", "extra": extra} | fields)
@@ -133,6 +124,7 @@ def _save(api: Api, conn_id: str, fields: Json) -> None:
             f"{shown} cannot be a connection id.",
             next_step="Use letters, digits, underscores, dashes and dots.",
         )
+    api.workspace.keep_secret(masking.secrets_in("", fields))
     # Airflow keeps the old value of each field that is left out, and never empties a password.
     if not fields["password"]:
         with contextlib.suppress(NotFound):

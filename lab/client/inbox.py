@@ -1,6 +1,5 @@
 """The notebook's side of the local Slack inbox: `af.slack`."""
 
-import json
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -17,6 +16,7 @@ from lab.display.slack import Layout, lay_out
 from lab.display.status import Progress
 from lab.display.text import count
 from lab.errors import START, BadInput, LabFault, NotRunning, Stuck
+from lab.masking import mask_all
 from lab.rest.clock import ServerTime
 from lab.runtime import runtime_of
 from lab.wait import seconds, until
@@ -65,11 +65,10 @@ class Message(View):
     @cached_property
     def layout(self) -> Layout:
         # Secrets are hidden first, since markup or a cut could split one.
-        sent = json.dumps(self.payload)
-        layout = lay_out(json.loads(shown := self.hide_secrets(sent)))
-        if shown == sent:
+        layout = lay_out(shown := mask_all(self.payload, self.hide_secrets))
+        if shown == self.payload:
             return layout
-        note = "This view hides a secret of the lab as ***. Slack would have shown it."
+        note = "This view hides a secret as ***. Slack would have shown it."
         return replace(layout, notes=(*layout.notes, note))
 
     def __contains__(self, text: str) -> bool:
@@ -140,7 +139,9 @@ class Inbox(View):
     @classmethod
     def of(cls, workspace: Workspace) -> "Inbox":
         state, for_airflow = workspace.state, runtime_of(workspace).inbox_url
-        return cls(state.inbox_url, state.secrets.inbox, for_airflow, workspace.hide_secrets)
+        return cls(
+            state.inbox_url, state.secrets.inbox, for_airflow, lambda text: workspace.masker()(text)
+        )
 
     def messages(self, since: datetime | HasBegun | None = None) -> Messages:
         """Every message, or those that arrived since a time or since a run began."""

@@ -1,68 +1,28 @@
-"""Gives Airflow a repository's Variables, pools and connections, and says what it left out."""
+"""Gives Airflow a repository's Variables, pools and connections, and says what it withheld."""
 
 import hashlib
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from lab.client.connections import api_url
 from lab.client.inbox import Inbox
 from lab.display.text import columns
-from lab.errors import BadInput, not_found
 from lab.rest.api import Api, Json
-from lab.runtime import project_settings
+from lab.runtime import allowed, lifecycle, project_settings
 from lab.runtime.project_settings import Connection, ProjectSettings
-from lab.workspace import Workspace
+from lab.workspace import Workspace, reach
 from lab.workspace.files import read_record, write_record
 
 FORMAT = 1
 DEFAULT_POOL = "default_pool"  # Airflow refuses to delete it
 
 
-def allow(workspace: Workspace, conn_ids: Sequence[str]) -> None:
-    """Remember that these connections may reach the hosts that they name now."""
-    known = project_settings.read(workspace).connections
-    allowed = _allowed(workspace)
-    for given in [conn_ids] if isinstance(conn_ids, str) else conn_ids:
-        conn_id = given if given in known else str(given).lower()
-        if conn_id not in known:
-            raise not_found("connection", given, known, "in .env or airflow_settings.yaml")
-        if known[conn_id].is_slack:
-            raise BadInput(
-                f"{conn_id} is a Slack connection, and those lead to the lab's inbox.",
-                next_step=f'To post to Slack, run `af.connect_slack("{conn_id}", url=...)`.',
-            )
-        allowed[conn_id] = known[conn_id].target
-    if conn_ids:
-        workspace.make_private()
-        write_record(_allowed_file(workspace), FORMAT, {"connections": allowed})
-
-
-def left_out(workspace: Workspace, settings: ProjectSettings) -> dict[str, Connection]:
-    allowed = _allowed(workspace)
-    return {
-        conn_id: found
-        for conn_id, found in settings.connections.items()
-        if not (found.is_slack or found.is_local or allowed.get(conn_id) == found.target)
-    }
-
-
 def notes(workspace: Workspace) -> list[str]:
-    """Where the lab departs from the project's settings."""
+    """What the project's code can reach, and where the lab departs from its settings."""
     settings = project_settings.read(workspace)
-    said = list(settings.notes)
-    if slack := [conn_id for conn_id, found in settings.connections.items() if found.is_slack]:
-        said.append(f"These Slack connections lead to the lab's inbox: {', '.join(slack)}.")
-    if missing := left_out(workspace, settings):
-        rows = [(conn_id, f"({found.target})") for conn_id, found in missing.items()]
-        command = shlex.join(["lab", "up", "--allow-connection", next(iter(missing))])
-        lines = [
-            "These connections lead to other hosts, so they are left out:",
-            *columns(rows, most=len(rows)),
-            f"To use one, name it: `{command}`.",
-        ]
-        said.append("\n".join(lines))
+    said = [*settings.notes, *reach_notes(workspace, settings)]
     if settings.ignored:
         heading = "These settings in .env are ignored, since the lab runs an Airflow of its own:"
         said.append("\n  ".join([heading, *settings.ignored]))
@@ -72,19 +32,50 @@ def notes(workspace: Workspace) -> list[str]:
     return said
 
 
+def reach_notes(workspace: Workspace, settings: ProjectSettings) -> list[str]:
+    if not workspace.project.is_repository:
+        return []
+    said, missing = [], allowed.withheld(workspace, settings)
+    slack = [name for name, each in settings.connections.items() if reach.is_slack(each.fields)]
+    in_use = [name for name in settings.connections if name not in (*slack, *missing)]
+
+    def listing(heading: str, names: Collection[str], *after: str) -> str:
+        rows = [(name, f"({reach.target(settings.connections[name].fields)})") for name in names]
+        return "\n".join([heading, *columns(rows, most=len(rows)), *after])
+
+    if slack:
+        said.append(f"These Slack connections lead to the lab's inbox: {', '.join(slack)}.")
+    if in_use:
+        said.append(listing("These connections are in use:", in_use))
+    if missing:
+        advice = f"To use one, name it: `lab up --allow-connection {next(iter(missing))}`."
+        heading = "These connections may lead to other machines, so they are withheld:"
+        said.append(listing(heading, missing, advice))
+    if hosts := allowed.read(workspace).hosts:
+        undo = shlex.join(["lab", "up", "--revoke", hosts[0]])
+        said.append(f"Allowed hosts: {', '.join(hosts)}. To undo one: `{undo}`.")
+    else:
+        said.append("Other hosts are refused. To allow one: `lab up --allow-host HOST`.")
+    return said
+
+
 def apply(api: Api, inbox: Inbox) -> None:
     """Follow each change to the files. What the user has set since stays."""
     workspace = api.workspace
     if not workspace.project.is_repository:
         return
     with workspace.lock("settings"):
-        before = _read(workspace.applied_settings, "applied")
+        lifecycle.apply_safeguards(workspace)
+        record = _read(workspace.applied_settings)
+        before, hosts = record.get("applied", {}), allowed.read(workspace).hosts
         settings, now = project_settings.read(workspace), {}
         for where, wanted in _entities(workspace, settings, inbox).items():
             digests = {name: _digest(workspace, entity) for name, entity in wanted.items()}
             earlier = before.get(where, {})
             changed = {name for name in wanted if earlier.get(name) != digests[name]}
             gone = sorted(earlier.keys() - wanted.keys() - {DEFAULT_POOL})
+            if where == "/connections":  # an overwrite would keep a password that was removed
+                gone += changed
             actions = [
                 _action("delete", gone, action_on_non_existence="skip"),
                 _action("create", [wanted[n] for n in changed], action_on_existence="overwrite"),
@@ -96,8 +87,9 @@ def apply(api: Api, inbox: Inbox) -> None:
                     api.patch(where, {"actions": [action]})
             if digests:
                 now[where] = digests
-        if now != before:  # a new record makes Airflow read every DAG file again
-            record = {"applied": now, "from_dot_env": settings.from_dot_env}
+        # A new record makes Airflow read every DAG file again, and one may call a host as it loads.
+        if (now, hosts) != (before, record.get("hosts", [])):
+            record = {"applied": now, "from_dot_env": settings.from_dot_env, "hosts": hosts}
             write_record(workspace.applied_settings, FORMAT, record)
 
 
@@ -105,7 +97,7 @@ def _entities(
     workspace: Workspace, settings: ProjectSettings, inbox: Inbox
 ) -> dict[str, dict[str, Json]]:
     """As Airflow's API takes them, by their address and their name."""
-    missing, webhook = left_out(workspace, settings), str(inbox.connection_url())
+    missing, webhook = allowed.withheld(workspace, settings), str(inbox.connection_url())
     return {
         "/variables": {
             key: {
@@ -129,7 +121,7 @@ def _entities(
 
 def _connection(conn_id: str, found: Connection, inbox: Inbox) -> Json:
     fields = found.fields
-    if found.is_slack:  # nothing of the team's own is kept: a token, a proxy or a base_url
+    if reach.is_slack(fields):  # nothing of the team's own is kept: a token, a proxy or a base_url
         webhook = str(inbox.connection_url())
         fields = dict.fromkeys(fields) | {
             "conn_type": fields["conn_type"],
@@ -151,15 +143,5 @@ def _digest(workspace: Workspace, entity: Json) -> str:
     return hashlib.sha256(json.dumps([workspace.state.secrets.api, entity]).encode()).hexdigest()
 
 
-def _allowed(workspace: Workspace) -> Json:
-    return _read(_allowed_file(workspace), "connections")
-
-
-def _allowed_file(workspace: Workspace) -> Path:
-    return workspace.history / "allowed.json"
-
-
-def _read(file: Path, key: str) -> Json:
-    if not file.exists():
-        return {}
-    return read_record(file, FORMAT, lambda stored: dict(stored[key]), if_damaged="Delete it.")
+def _read(file: Path) -> Json:
+    return read_record(file, FORMAT, dict, if_damaged="Delete it.") if file.exists() else {}

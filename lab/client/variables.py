@@ -6,6 +6,7 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
+from lab import masking
 from lab.client import ids
 from lab.display import View
 from lab.display.text import clip
@@ -16,15 +17,6 @@ from lab.workspace.redact import redactor
 MAX_KEY_LENGTH = 250
 MAX_BYTES = 1_000_000
 MAX_SHOWN = 300
-# Airflow hides the value of a name that holds one of these. A test keeps the list in step.
-SECRET_NAME = re.compile(
-    "access_key|api_?key|auth_header|authorization|bearer|connection_string|dsn|keyfile_dict"
-    "|pass(phrase|wd|word)|private_key|prox(y|ies)|secret|service_(account|key)|token|webhook_url"
-)
-# What is a secret under any name: a URL's password, a Slack webhook's path, a Slack token.
-SECRET_TEXT = re.compile(
-    r"(?P<before>://[^/\s:@]*:)[^/\s]+(?=@)|(?<=hooks\.slack\.com/)\S+|\bxox[a-z]-[\w-]+"
-)
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,6 +53,7 @@ def save(api: Api, key: str, value: object) -> Variable:
             f"The value for Variable {key} has {size:,} bytes, and the limit is {MAX_BYTES:,}.",
             next_step="Keep the data in a file, and that file's path in the Variable.",
         )
+    api.workspace.keep_secret(masking.secrets_in(key, text))
     api.overwrite("/variables", {"key": key, "value": text})
     return Variable(key, redactor(api.workspace)(masked(key, text)), api.ui("/variables"))
 
@@ -75,13 +68,13 @@ def masked(key: str, text: str) -> str:
 
 
 def _masked(name: str, value: Any) -> Any:
-    if SECRET_NAME.search(re.sub(r"\W+", "_", name.lower())):
+    if masking.SECRET_NAME.search(re.sub(r"\W+", "_", name.lower())):
         return "***"
     if isinstance(value, dict):
         return {key: _masked(key, item) for key, item in value.items()}
     if isinstance(value, list):
         return [_masked("", item) for item in value]
-    return SECRET_TEXT.sub(r"\g<before>***", value) if isinstance(value, str) else value
+    return masking.mask(value) if isinstance(value, str) else value
 
 
 def _dumps(value: object) -> str:

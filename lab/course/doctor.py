@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 import shutil
 import socket
 import sys
@@ -117,7 +116,7 @@ def real_run(runtime: str) -> str:
                 )
             af.slack.wait_for("failed_job", since=run)
         except LabError as error:
-            error.evidence = workspace.hide_secrets(error.evidence)
+            error.evidence = workspace.masker()(error.evidence)
             raise
         finally:
             runtime_of(workspace).destroy()
@@ -146,8 +145,7 @@ def examine(runtime: str) -> Iterator[Result]:
             yield Result(name, True, check(runtime))
         except LabError as error:
             well = False
-            words = re.sub(r"://[^/\s]*@", "://***@", str(error))
-            yield Result(name, False, words.replace(f"{Path.home()}/", "~/"))
+            yield Result(name, False, str(error).replace(f"{Path.home()}/", "~/"))
 
 
 def _enough(free: float, least: float, cure: str) -> str:

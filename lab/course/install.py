@@ -198,7 +198,7 @@ def _remove_exercise_copies(workspace: Workspace, record: dict[str, str]) -> lis
 
 
 def _load_record(workspace: Workspace) -> dict[str, str]:
-    for file in (workspace.root / RECORD, workspace.private / "course.json"):
+    for file in (workspace.root / RECORD, workspace.personal / "course.json"):
         if file.exists():
             record = _read_record(file)
             # In a folder that was emptied, the course starts afresh.
@@ -223,7 +223,7 @@ def _read_record(file: Path) -> dict[str, str]:
 
 def _save_record(workspace: Workspace, record: dict[str, str]) -> None:
     write_record(workspace.root / RECORD, RECORD_FORMAT, {"files": dict(sorted(record.items()))})
-    (workspace.private / "course.json").unlink(missing_ok=True)
+    (workspace.personal / "course.json").unlink(missing_ok=True)
 
 
 def _course_name(workspace: Workspace, file: Path, course: dict[str, bytes]) -> str:

@@ -3,19 +3,21 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from lab.course import mixed
 from lab.course.lessons import LESSONS
 from lab.errors import BadInput
-from lab.workspace import REPOSITORY_MARK, STATE_NAME, Project, Workspace
+from lab.workspace import STATE_NAME, Project, Workspace, state_home
+from lab.workspace.files import is_same
 
-STATE_VARIABLE = "LAB_STATE_FOLDER"  # another state folder for a repository, as `lab test` needs
 # Beside dags/, any of these shows a repository's top. Astronomer's tests/ has a dags/ too.
 TOP_SIGNS = (".git", ".astro", "airflow_settings.yaml", "requirements.txt", "notebooks")
 
 
 def workspace_at(root: Path) -> Workspace:
     """A course workspace."""
-    root = root.resolve()
+    root = _as_first_spelled(root.resolve(), root / STATE_NAME)
     project = Project(
         root=root,
         dags=root / "dags",
@@ -35,7 +37,7 @@ def project_at(root: str | Path, state: Path | None = None) -> Workspace:
 
     With a `state` folder, all that the lab writes goes there, and it has an Airflow of its own.
     """
-    root = Path(root).expanduser().resolve()
+    root = _existing(root)
     require_dags(root)
     return _project_at(root, state)
 
@@ -47,31 +49,42 @@ def _project_at(root: Path, state: Path | None = None) -> Workspace:
             return course
         state = state.resolve()
         workdir = state / course.project.workdir.relative_to(course.private)
-        return Workspace(
-            replace(course.project, state=state, workdir=workdir, added=state / "mine")
-        )
-    state = Path(state or os.environ.get(STATE_VARIABLE) or root / STATE_NAME).resolve()
+        changes: dict[str, Any] = {"state": state, "workdir": workdir, "added": state / "mine"}
+        return Workspace(replace(course.project, is_temporary=True, **changes))
+    is_temporary = state is not None
+    if state is not None:
+        state = personal = state.resolve()
+    elif _has(root / STATE_NAME, "state.json"):  # from 0.3.0; the next start moves it out
+        state = personal = root / STATE_NAME
+    else:
+        state = state_home.find(root)
+        root = _as_first_spelled(root, state)
+        personal = root / STATE_NAME
     project = Project(
         root=root,
         dags=root / "dags",
         plugins=root / "plugins",
         workdir=root,
         state=state,
-        added=state / "mine",  # in dags/, a learner's files would be deployed with the team's
+        added=personal / "mine",  # in dags/, a learner's files would be deployed with the team's
+        personal=personal,
         is_repository=True,
+        is_temporary=is_temporary,
     )
     return Workspace(project)
 
 
 def find_workspace(start: str | Path | None = None) -> Workspace:
     """The course workspace or the repository that holds `start`, by default the current folder."""
-    start = Path(start or ".").expanduser().resolve()
+    start = _existing(start or ".")
     folders = (start, *start.parents)
     for folder in folders:
-        if _has(folder / STATE_NAME, REPOSITORY_MARK):
+        if state_home.is_marked(folder):
             return _project_at(folder)  # `lab down` must work on a branch with no dags/ too
+        if _has_course_files(folder):
+            return _project_at(folder)
         # With a state folder and no mark, it has been served as a course before.
-        if _holds_course(folder) or _has(folder, "notebooks", "dags", STATE_NAME):
+        if _has(folder, "notebooks", "dags", STATE_NAME):
             return workspace_at(folder)
     for folder in folders:
         if (folder / "dags").is_dir() and any(_has(folder, sign) for sign in TOP_SIGNS):
@@ -88,7 +101,31 @@ def notebooks_of(workspace: Workspace) -> Path:
     return workspace.root / "notebooks"
 
 
+def _existing(given: str | Path) -> Path:
+    if "://" in str(given):
+        raise BadInput(
+            f"{given} is a web address, and the lab drives only an Airflow that it starts itself.",
+            next_step="Name a folder: the course's, or your repository's with `project=`.",
+        )
+    if not (path := Path(given).expanduser().resolve()).exists():
+        require_dags(path)
+    return path
+
+
+def _as_first_spelled(root: Path, state: Path) -> Path:
+    """Airflow stores paths, so one folder must have one spelling, whatever a Mac accepts."""
+    first = state_home.owner_of(state)
+    return first if first and first == first.resolve() and is_same(first, root) else root
+
+
 def _holds_course(folder: Path) -> bool:
+    """A repository stays one, also if the course has been written into it."""
+    if state_home.is_marked(folder) or not _has_course_files(folder):
+        return False
+    return not mixed.has_older_dags(folder)
+
+
+def _has_course_files(folder: Path) -> bool:
     """A team's repository may have a notebooks/ folder too, so that alone does not tell."""
     signs = [(".course.json",), ("dags/shop.py", "dags/slack_alerts.py")]
     return _has(folder, "notebooks", "dags") and any(_has(folder, *sign) for sign in signs)

@@ -1,10 +1,15 @@
 """`lab.scan`: the scan, with each finding's lesson. It needs no workspace."""
 
+import contextlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from lab import masking
+from lab.course.layout import find_workspace
 from lab.course.lessons import LESSONS
 from lab.diagnosis import scanner
+from lab.errors import LabError
+from lab.runtime import project_settings
 
 
 def scan(*paths: str | Path, ignore: Iterable[str] = ()) -> scanner.Report:
@@ -12,5 +17,8 @@ def scan(*paths: str | Path, ignore: Iterable[str] = ()) -> scanner.Report:
 
     `ignore` names the rules to leave out.
     """
+    for path in paths:  # the report quotes code, which may repeat a secret of the settings files
+        with contextlib.suppress(LabError, OSError, TypeError):
+            masking.add(project_settings.read(find_workspace(path)).secrets)
     lessons = {topic.value: lesson for topic, lesson in LESSONS.items()}
     return scanner.scan(*paths, lessons=lessons, ignore=ignore)

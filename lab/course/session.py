@@ -1,14 +1,18 @@
 """`lab.start()`, and `af` as the course's notebooks get it."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from lab import masking
 from lab.client import airflow, project_settings
 from lab.course import install, shop
 from lab.course.layout import find_workspace, project_at, require_dags
+from lab.display import kernel
 from lab.display.status import notice
 from lab.display.table import Table
 from lab.errors import BadInput
+from lab.runtime import allowed, move_out
 from lab.workspace import Workspace
 
 SERVED_AS_COURSE = (
@@ -42,30 +46,44 @@ def start(
     workspace: str | Path | None = None,
     *,
     project: str | Path | None = None,
+    allow_hosts: Sequence[str] = (),
     allow_connections: Sequence[str] = (),
     runtime: str | None = None,
     workers: int | None = None,
 ) -> Airflow:
     """Attach to the workspace's Airflow, or boot it. It keeps running until `lab down`.
 
-    `project` is a team's repository, which is served where it lies. Of its connections to other
-    hosts, only those named in `allow_connections` are used, from now until `lab reset`.
+    `project` is a team's repository, which is served where it lies. Its code reaches no other
+    machine, except for the hosts in `allow_hosts` and through the connections in
+    `allow_connections`. Both are remembered:
+
+        af = lab.start(project="~/our-repo", allow_hosts=["api.example.com"])
     """
+    chosen = choose(workspace, project)
+    if project is not None and not chosen.project.is_repository:
+        notice(SERVED_AS_COURSE)
+    allowed.change(chosen, allow_hosts, allow_connections)
+    return start_in(chosen, runtime=runtime, workers=workers)
+
+
+def choose(workspace: str | Path | None, project: str | Path | None) -> Workspace:
+    """The workspace to start, brought up to today's layout."""
     if workspace is not None and project is not None:
         raise BadInput(
             "A workspace and a project were both given.", next_step="Give only one of the two."
         )
-    found = find_workspace(workspace) if project is None else project_at(project)
-    if project is not None and not found.project.is_repository:
-        notice(SERVED_AS_COURSE)
-    project_settings.allow(found, allow_connections)
-    return start_in(found, runtime=runtime, workers=workers)
+    chosen = find_workspace(workspace) if project is None else project_at(project)
+    return move_out.run(chosen) if move_out.is_due(chosen) else chosen
 
 
 def start_in(
     workspace: Workspace, *, runtime: str | None = None, workers: int | None = None
 ) -> Airflow:
     require_dags(workspace.root)
+    kernel.mask_outputs()
+    # Tasks inherit the shell's variables, such as a cloud's key. Those are not stored.
+    named = {k: v for k, v in os.environ.items() if masking.SECRET_NAME.search(k.lower())}
+    masking.add(masking.secrets_in("", named))
     notes = project_settings.notes(workspace)  # first, so that a malformed file starts nothing
     af = Airflow(workspace)
     if workspace.added.is_relative_to(workspace.dags):  # only the course's own files are changed

@@ -78,4 +78,4 @@ def _sources(workspace: Workspace) -> dict[str, str]:
 
 
 def _sources_file(workspace: Workspace) -> Path:
-    return workspace.private / "added.json"
+    return workspace.personal / "added.json"

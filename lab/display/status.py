@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from typing import Any, Self
 
 from lab.display.view import render
+from lab.masking import mask
 
 SHOW_AFTER = 0.4  # a wait shorter than this shows nothing
 
@@ -58,7 +59,7 @@ def notice(words: str) -> None:
 
         display({"text/html": render("notice", words=words)}, raw=True)
     else:
-        print(words, file=sys.stderr)
+        print(mask(words), file=sys.stderr)
 
 
 @contextlib.contextmanager

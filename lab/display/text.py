@@ -3,11 +3,17 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from lab.masking import mask
+
 MAX_ROWS = 40  # a view shows no more than this, and says how many it left out
+LONGEST_SECRET = 5000  # characters, as in a private key
 
 
 def clip(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}… ({len(text):,} characters in all)"
+    if len(text) <= most:
+        return text
+    # Masked first: cut in two, a secret would no longer be recognized.
+    return f"{mask(text[: most + LONGEST_SECRET])[:most]}… ({len(text):,} characters in all)"
 
 
 def count(number: int, noun: str) -> str:

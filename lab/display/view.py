@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
+from lab.masking import mask
+
 if TYPE_CHECKING:
     import jinja2
 
@@ -17,10 +19,15 @@ class View:
 
     `str()` carries the facts and holds no ids, ports or clock times, because nbval compares it.
     The HTML comes from `templates/<template>.html`, which sees the result as `it`.
-    Declare a dataclass that inherits this with `repr=False`.
+    Both forms are masked. Declare a dataclass that inherits this with `repr=False`.
     """
 
     template: ClassVar[str] = "text"
+
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        if plain := vars(cls).get("__str__"):
+            cls.__str__ = lambda self: mask(plain(self))  # type: ignore[method-assign]
 
     def __str__(self) -> str:
         raise NotImplementedError
@@ -51,7 +58,7 @@ class ListView(View, Generic[T]):
 
 
 def render(template: str, **values: object) -> str:
-    """Fill a template. Every value is escaped."""
+    """Fill a template. Every value is masked and escaped."""
     return _templates().get_template(f"{template}.html").render(**values).strip()
 
 
@@ -63,6 +70,7 @@ def _templates() -> "jinja2.Environment":
         loader=jinja2.PackageLoader("lab.display"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        finalize=_masked,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -70,6 +78,13 @@ def _templates() -> "jinja2.Environment":
     environment.filters["unbroken"] = _unbroken
     environment.filters["numbered_items"] = _numbered_items
     return environment
+
+
+def _masked(value: object) -> object:
+    """Markup stays markup, and anything else becomes a string, which Jinja then escapes."""
+    from markupsafe import Markup
+
+    return Markup(mask(value)) if isinstance(value, Markup) else mask(str(value))
 
 
 def _code(text: str) -> str:
@@ -84,7 +99,7 @@ def _unbroken(text: str) -> str:
     from markupsafe import Markup, escape
 
     span = r'<span style="white-space:nowrap">\g<0></span>'
-    return Markup(OPTION_OR_DATE.sub(span, str(escape(text))))
+    return Markup(OPTION_OR_DATE.sub(span, str(escape(mask(str(text))))))
 
 
 def _numbered_items(paragraph: str) -> list[str]:

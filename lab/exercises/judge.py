@@ -41,7 +41,7 @@ def judge(af: Airflow, spec: Spec, file: Path, *, has_passed: bool) -> Verdict:
         reason = f"The check broke at line {place.lineno} of {Path(place.filename).name}."
         evidence = f"{type(error).__name__}: {error}"
         word, advice = "lab_fault", "Tell whoever runs the course."
-    reason = af.workspace.hide_secrets(reason)  # it may quote what a task returned
+    reason = af.workspace.masker()(reason)  # it may quote what a task returned
     details = tuple(detail for detail in (("Seen", evidence), (label, advice)) if detail[1])
     if word == "not_yet" and uses_shop and shop_module.is_changed(af.workspace):
         details = (("First", shop_module.CHANGED), *details)

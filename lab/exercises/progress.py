@@ -23,7 +23,7 @@ class Record:
 
 
 def read(workspace: Workspace) -> dict[str, Record]:
-    file = workspace.private / "progress.json"
+    file = workspace.personal / "progress.json"
     if not file.exists():
         return {}
     return read_record(
@@ -39,4 +39,4 @@ def update(workspace: Workspace, name: str, **changes: Any) -> None:
         records = read(workspace)
         records[name] = replace(records.get(name, Record()), **changes)
         stored = {"exercises": {name: asdict(record) for name, record in records.items()}}
-        write_record(workspace.private / "progress.json", FORMAT, stored)
+        write_record(workspace.personal / "progress.json", FORMAT, stored)

@@ -68,7 +68,7 @@ def serving(
     }
     if workspace.project.is_repository:
         options |= {
-            "ContentsManager.allow_hidden": True,  # the learner's DAG files are in the state folder
+            "ContentsManager.allow_hidden": True,  # the learner's DAG files are in .lab/
             "AsyncFileContentsManager.checkpoints_class": "lab.notebook.checkpoints.InOneFolder",
             "FileCheckpoints.checkpoint_dir": own_files / "checkpoints",
         }
@@ -96,7 +96,7 @@ def serving(
         return LabFault(
             "JupyterLab did not start.",
             evidence="\n".join(log.read_text(errors="replace").splitlines()[-10:]),
-            next_step="Its whole output is in .lab/jupyter.log.",
+            next_step=f"Its whole output is in {workspace.shown(log)}.",
         )
 
     def answers() -> bool | None:

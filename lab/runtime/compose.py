@@ -32,9 +32,9 @@ class Compose:
 
     def check(self, workers: int) -> None:
         """Raise, having changed nothing, unless the stack can run here."""
-        if not self._workspace.has_state_inside:
+        if self._workspace.project.is_temporary:
             raise BadInput(
-                "The Compose runtime needs its state folder inside the project.",
+                "The Compose runtime cannot serve a temporary state folder.",
                 next_step="Use the embedded runtime for a temporary Airflow.",
             )
         docker.require(docker.engine(), workers)

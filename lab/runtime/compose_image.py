@@ -83,16 +83,17 @@ def _build(workspace: Workspace, image: str) -> None:
     spellings = [*NETWORK, *map(str.lower, NETWORK)]
     command += [f"--build-arg={variable}" for variable in spellings if variable in os.environ]
     # The context is where the lock is, which in an installed lab is not the workspace.
+    log = workspace.private / "build.log"
     trouble = docker.follow(
         "Building the image",
         [*command, "."],
-        log=workspace.private / "build.log",
+        log=log,
         cwd=bundled.home(),
     )
     if trouble is not None:
         raise docker.fault(
             "Airflow's image could not be built.",
             trouble,
-            "Read .lab/build.log. If a download failed, set LAB_BASE_IMAGE to a Debian image "
-            "that you can reach, or PIP_INDEX_URL to your mirror.",
+            f"Read {workspace.shown(log)}. If a download failed, set LAB_BASE_IMAGE to a Debian "
+            "image that you can reach, or PIP_INDEX_URL to your mirror.",
         )

@@ -2,17 +2,27 @@
 
 import os
 import stat
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from lab.errors import BadInput
 from lab.runtime import docker
-from lab.workspace import CONTAINER_ROOT, Workspace, bundled
+from lab.workspace import CONTAINER_ROOT, STATE_NAME, Workspace, bundled
 
 IMAGE_USER = 50_000  # as in the Dockerfile
 
 
 def in_container(workspace: Workspace, path: Path) -> PurePosixPath:
-    return CONTAINER_ROOT / path.relative_to(workspace.root)
+    """The containers see a state folder outside the project as its .lab/."""
+    if path.is_relative_to(workspace.root):
+        return CONTAINER_ROOT / path.relative_to(workspace.root)
+    return CONTAINER_ROOT / STATE_NAME / path.relative_to(workspace.private)
+
+
+def layout(workspace: Workspace) -> Workspace:
+    """The workspace as the containers see it."""
+    state = Path(in_container(workspace, workspace.private))
+    return Workspace(replace(workspace.project.at(Path(CONTAINER_ROOT)), state=state))
 
 
 def workdir(workspace: Workspace) -> Path | None:
@@ -25,8 +35,8 @@ def volumes(workspace: Workspace) -> list[str]:
     """In Compose's syntax. Each replaces any in docker-compose.yaml that has the same target."""
 
     def bind(folder: Path, options: str, over: Path | None = None) -> str:
-        source, target = folder.relative_to(workspace.root), in_container(workspace, over or folder)
-        return f"./{source}:{target}:{options}".replace("$", "$$")
+        source = os.path.join(".", workspace.shown(folder))  # noqa: PTH118 (a Path drops the dot)
+        return f"{source}:{in_container(workspace, over or folder)}:{options}".replace("$", "$$")
 
     writable = [workspace.logs, workspace.data, *filter(None, [workdir(workspace)])]
     read_only = [
@@ -35,14 +45,14 @@ def volumes(workspace: Workspace) -> list[str]:
     mounts = [bind(folder, "ro,z") for folder in read_only if folder.is_dir()]
     mounts += [bind(folder, "z") for folder in writable]
     if cover := _cover(workspace):
-        mounts.append(bind(cover, "ro,z", over=workspace.private))
+        mounts.append(bind(cover, "ro,z", over=workspace.personal))
     return mounts
 
 
 def _cover(workspace: Workspace) -> Path | None:
-    """A folder with no files, to mount over a state folder that lies in the working directory."""
+    """A folder with no files, to mount over the lab's folder in the working directory."""
     folder = workdir(workspace)
-    shown = folder and workspace.private.is_relative_to(folder)
+    shown = folder and workspace.personal.is_relative_to(folder)
     return workspace.private / "compose" / "cover" if shown else None
 
 
@@ -51,12 +61,15 @@ def share(workspace: Workspace, image: str) -> str:
 
     Left to Docker, a missing folder would be made for root.
     """
-    added = workspace.dag_folders[1:]  # in the state folder
+    added = workspace.dag_folders[1:]  # in .lab/
     for folder in filter(None, (workspace.logs, workspace.data, workdir(workspace), *added)):
         folder.mkdir(parents=True, exist_ok=True)
     if cover := _cover(workspace):
         for folder in (workspace.logs, workspace.data, *added):
-            (cover / folder.relative_to(workspace.private)).mkdir(parents=True, exist_ok=True)
+            top = in_container(workspace, workspace.personal)
+            (cover / in_container(workspace, folder).relative_to(top)).mkdir(
+                parents=True, exist_ok=True
+            )
     if os.getuid() != 0:
         user = f"{os.getuid()}:{os.getgid()}"
         # Rootless Docker, and Docker Desktop for Linux, map this user to a container's root.

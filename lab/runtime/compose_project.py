@@ -12,14 +12,15 @@ from pathlib import Path, PurePosixPath
 from lab.errors import LabFault
 from lab.runtime import compose_mounts, docker, project_settings, settings
 from lab.runtime.base import COMPONENTS
-from lab.workspace import CONTAINER_ROOT, LOOPBACK, Workspace, bundled
-from lab.workspace.files import write_atomic
+from lab.workspace import LOOPBACK, Workspace, bundled
+from lab.workspace.files import is_same, write_atomic
 
 # These are also in docker-compose.yaml.
 HISTORY_VOLUMES = ("database", "inbox")
 IMPORT_ROOT = PurePosixPath("/opt/lab")
 API_URL = "http://api-server:8080"
 INBOX_URL = "http://inbox:8025"
+SERVICES = (*COMPONENTS, "postgres", "redis")
 
 NO_DOT_ENV = f"--env-file={os.devnull}"  # else Compose reads the one in the current folder
 LOGGING = {"driver": "json-file", "options": {"max-size": "5m", "max-file": "2"}}
@@ -55,11 +56,12 @@ class ComposeProject:
             return None
         except (ValueError, KeyError, TypeError):
             raise LabFault(
-                "The workspace's .lab/compose/project.json is damaged.",
+                f"{workspace.shown(self._record)} is damaged.",
                 next_step="Remove the containers with `docker compose down`, "
                 "delete that file, and run `lab reset`.",
             ) from None
-        if root == workspace.root:
+        # A state folder outside the workspace is never copied with it.
+        if is_same(root, workspace.root) or not self._folder.is_relative_to(workspace.root):
             return name
         left_there = os.access(ComposeProject(workspace.at(root))._record, os.F_OK)
         return name if inode == workspace.private.stat().st_ino and not left_there else None
@@ -95,7 +97,7 @@ class ComposeProject:
             # Given the name here, a copy whose files do not load would act on the original.
             "COMPOSE_PROJECT_NAME": "",
             "COMPOSE_PROFILES": "workers" if state.workers else "",
-            "LAB_STATE": str(self._workspace.private.relative_to(root)),
+            "LAB_STATE": self._workspace.shown(self._workspace.private),
             "LAB_IMAGE": image,
             "LAB_USER": user,
             "LAB_PACKAGE": str(bundled.PACKAGE),
@@ -153,10 +155,11 @@ class ComposeProject:
         workspace, state = self._workspace, self._workspace.state
         own = settings.environment(
             state,
-            workspace.at(Path(CONTAINER_ROOT)),
+            compose_mounts.layout(workspace),
             home=PurePosixPath("/opt/airflow"),
             server=IMPORT_ROOT / "lab" / "server",
             api_url=API_URL,
+            services=SERVICES,
             inbox_url=INBOX_URL,
         )
         # The entry point, lab.server.container, takes the secrets out of the environment again.
@@ -164,7 +167,7 @@ class ComposeProject:
         if workdir := compose_mounts.workdir(workspace):
             own["LAB_WORKDIR"] = str(compose_mounts.in_container(workspace, workdir))
         # Docker gives containers the proxy in its own settings, which must not get this traffic.
-        direct = [LOOPBACK, "localhost", *COMPONENTS, "postgres", "redis"]
+        direct = [LOOPBACK, "localhost", *SERVICES]
         direct += filter(None, map(os.environ.get, ("NO_PROXY", "no_proxy")))
         password = state.secrets.database
         return own | {

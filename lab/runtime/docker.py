@@ -92,6 +92,15 @@ def fault(what: str, output: str, next_step: str) -> LabFault:
     return LabFault(what, evidence=evidence, next_step=f"{next_step} {OR_EMBEDDED}")
 
 
+def require_answer() -> None:
+    if (asked := run("version")).returncode:
+        raise LabFault(
+            "Docker does not answer, so the lab could not stop its containers.",
+            evidence=asked.stderr.strip(),
+            next_step="Start Docker, then run `lab down` again.",
+        )
+
+
 def engine() -> Engine:
     if not shutil.which("docker"):
         raise fault(

@@ -18,8 +18,8 @@ from lab import wait
 from lab.errors import REINSTALL, BadInput, LabFault, not_found
 from lab.runtime import project_settings, settings
 from lab.runtime.base import COMPONENTS
-from lab.workspace import LOOPBACK, Workspace, processes, programs
-from lab.workspace.files import write_atomic
+from lab.workspace import LOOPBACK, STATE_NAME, Workspace, processes, programs
+from lab.workspace.files import is_same, write_atomic
 
 SERVER = Path(__file__).parents[1] / "server"
 # With -P, a project's own `lab` or `airflow` folder does not hide the installed package.
@@ -34,7 +34,8 @@ class Embedded:
         self.forks = fork
         self._folder = workspace.history / "components"
         # One repository may have several Airflows, each with a state folder of its own.
-        self._mark = str(workspace.root if workspace.has_state_inside else workspace.private)
+        in_root = workspace.private == workspace.root / STATE_NAME
+        self._mark = str(workspace.root if in_root else workspace.private)
 
     @property
     def inbox_url(self) -> str:
@@ -166,6 +167,7 @@ class Embedded:
             home=workspace.airflow_home,
             server=SERVER,
             api_url=state.url,
+            services=(),
             inbox_url=state.inbox_url,
         )
         local = {
@@ -192,7 +194,7 @@ def _public_url(workspace: Workspace) -> str:
     """The address of Airflow's UI behind a proxy, such as JupyterHub's, which keeps the path."""
     state = workspace.state
     # A workspace that was moved or copied, say from the Hub to a laptop, has left its proxy.
-    remembered = state.public_url if state.root == str(workspace.root) else ""
+    remembered = state.public_url if is_same(state.root, workspace.root) else ""
     given = os.environ.get("LAB_UI_URL", remembered).rstrip("/")
     if given and not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", given):
         raise BadInput(

@@ -14,7 +14,7 @@ from lab import wait
 from lab.display.status import Progress
 from lab.errors import BadInput, LabFault, Stuck, not_found
 from lab.rest.api import Api
-from lab.runtime import restarts
+from lab.runtime import allowed, docker, project_settings, restarts
 from lab.runtime.base import Runtime
 from lab.runtime.compose import Compose
 from lab.runtime.embedded import Embedded
@@ -44,7 +44,7 @@ def up(workspace: Workspace, runtime: str | None = None, workers: int | None = N
 
     With no `runtime`, the workspace's last one is used.
     """
-    with Progress("Starting Airflow") as progress, _lifecycle_lock(workspace, progress):
+    with Progress("Starting Airflow") as progress, lock(workspace, progress):
         storage.require_room(workspace)
         _choose(workspace, runtime, workers)
         chosen = runtime_of(workspace)
@@ -55,6 +55,7 @@ def up(workspace: Workspace, runtime: str | None = None, workers: int | None = N
             if running:
                 restarts.wait_for_tasks(Api(workspace, chosen.status), progress)
             _exempt_earlier_logs(workspace)
+            apply_safeguards(workspace)
             restarts.forget(workspace)
             chosen.start()
             restarts.record(workspace)
@@ -63,13 +64,31 @@ def up(workspace: Workspace, runtime: str | None = None, workers: int | None = N
 
 
 def down(workspace: Workspace) -> None:
-    with Progress("Stopping Airflow") as progress, _lifecycle_lock(workspace, progress):
+    with Progress("Stopping Airflow") as progress, lock(workspace, progress):
+        if workspace.state.runtime == "compose":
+            docker.require_answer()  # else its containers would look stopped
         runtime_of(workspace).stop()
+
+
+def stop_when_idle(workspace: Workspace, progress: Progress) -> None:
+    """Call with the lock held."""
+    runtime = runtime_of(workspace)
+    if all(runtime.status().values()):
+        restarts.wait_for_tasks(Api(workspace, runtime.status), progress)
+    runtime.stop()
+
+
+def apply_safeguards(workspace: Workspace) -> None:
+    """Tell the gate and the masker of the settings files, before any DAG code is given those."""
+    settings = project_settings.read(workspace)
+    workspace.keep_secret(settings.secrets)
+    if workspace.project.is_repository:
+        allowed.tell_gate(workspace, settings)
 
 
 def reset(workspace: Workspace) -> None:
     """Stop Airflow and wipe its history. DAG files, notebooks and progress stay."""
-    with Progress("Resetting Airflow") as progress, _lifecycle_lock(workspace, progress):
+    with Progress("Resetting Airflow") as progress, lock(workspace, progress):
         for make in RUNTIMES.values():  # the one not in use may have a history too
             make(workspace).destroy()
         if workspace.history.exists():
@@ -163,14 +182,14 @@ def _move_files(source: Path, target: Path, workspace: Workspace) -> None:
 
 
 @contextlib.contextmanager
-def _lifecycle_lock(workspace: Workspace, progress: Progress) -> Iterator[None]:
+def lock(workspace: Workspace, progress: Progress) -> Iterator[None]:
     """One kernel or terminal at a time changes what runs; the others wait, then find it done."""
-    lock = workspace.lock("lifecycle")
+    file_lock = workspace.lock("lifecycle")
 
     def acquired() -> bool | None:
         try:
             with disk_errors(workspace.private):
-                lock.acquire(blocking=False)
+                file_lock.acquire(blocking=False)
         except Timeout:
             progress.show("another notebook or terminal is already at it")
             return None
@@ -188,7 +207,7 @@ def _lifecycle_lock(workspace: Workspace, progress: Progress) -> Iterator[None]:
         with disk_errors(workspace.private):
             yield
     finally:
-        lock.release()
+        file_lock.release()
 
 
 def _health(workspace: Workspace, runtime: Runtime) -> dict[str, str]:

@@ -6,6 +6,7 @@ Airflow ships them. docs/settings.md explains each row; a test keeps the two in 
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from lab.workspace import ADDED_BUNDLE, DAGS_BUNDLE, USERNAME, State, Workspace
@@ -49,11 +50,13 @@ def environment(
     home: PurePath,
     server: PurePath,
     api_url: str,
+    services: Sequence[str],
     inbox_url: str,
 ) -> dict[str, str]:
     """What every Airflow process is given, and every task inherits.
 
-    Paths and addresses are as that process sees them. `server` is the folder of `lab.server`.
+    Paths and addresses are as that process sees them. `server` is the folder of `lab.server`,
+    and `services` are the host names of the lab's own containers.
     """
     logs, data_variable = layout.logs, layout.project.data_variable
     settings = TUNED | {
@@ -81,7 +84,7 @@ def environment(
         **({data_variable: str(layout.data)} if data_variable else {}),
         "LAB_ADDED_FOLDER": os.path.relpath(layout.added, layout.dags),
         "LAB_ROOT": str(layout.root),
-        **(_of_repository(layout) if layout.project.is_repository else {}),
+        **(_of_repository(layout, services) if layout.project.is_repository else {}),
         "PYTHONPATH": str(server / "config"),
         # Cached bytecode is matched by size and whole seconds, so a quick edit could run stale.
         "PYTHONDONTWRITEBYTECODE": "1",
@@ -103,15 +106,13 @@ def _bundles(layout: Workspace) -> str:
     ).replace("$", r"\u0024")  # Airflow would take it for the start of an environment variable
 
 
-def _of_repository(layout: Workspace) -> dict[str, str]:
+def _of_repository(layout: Workspace, services: Sequence[str]) -> dict[str, str]:
     return {
         "LAB_REPOSITORY": "1",
         "LAB_APPLIED_SETTINGS": str(layout.applied_settings),
-        variable("secrets.backend"): "lab.server.any_case.AnyCaseBackend",
-        # Else tasks would use that one too, and they have no database. This is their first anyway.
-        variable("workers.secrets_backend"): (
-            "airflow.secrets.environment_variables.EnvironmentVariablesBackend"
-        ),
+        "LAB_GATE": json.dumps({"file": str(layout.gate_file), "own": services}),
+        variable("secrets.backend"): "lab.server.guards.server_backend.ForServers",
+        variable("workers.secrets_backend"): "lab.server.guards.task_backend.ForTasks",
     }
 
 

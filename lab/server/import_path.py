@@ -7,6 +7,7 @@ from pathlib import Path
 from airflow.configuration import conf
 
 from lab.server import bundles
+from lab.server.guards import repository
 
 _history: list[list[str]] = []  # the folders of the DAG files that this process has imported
 
@@ -24,6 +25,7 @@ def get_dagbag_import_timeout(dag_file_path: str) -> float:
     are copied to a folder in it. This cluster policy is Airflow's one hook that runs just before
     a DAG file is imported, in the parser and in the task alike. The timeout stays as configured.
     """
+    repository.before_dag_code()
     _switch_to(_folders_of(Path(dag_file_path)))
     return conf.getfloat("core", "dagbag_import_timeout")
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import stat
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
+from lab import masking
 from lab.course.layout import notebooks_of
 from lab.errors import BadInput
 from lab.notebook.kernels import OwnKernel
@@ -91,7 +93,8 @@ def refresh(lesson: Path, workspace: Workspace) -> None:
             f"{lesson.name} was edited while it ran, so its outputs were not saved.",
             next_step="Run `lab refresh` again.",
         )
-    write_atomic(lesson.resolve(), f"{nbformat.writes(notebook)}\n".encode())
+    mode = stat.S_IMODE(lesson.stat().st_mode)
+    write_atomic(lesson.resolve(), f"{nbformat.writes(notebook)}\n".encode(), mode)
 
 
 def run_nbval(lesson: Path, workspace: Workspace) -> None:
@@ -199,11 +202,12 @@ def _error_of(cell: Notebook) -> str:
 
 def _portable(output: Notebook, workspace: Workspace) -> Notebook:
     """An output without this run's links, ports, paths and secrets."""
+    output = nbformat.from_dict(masking.mask_all(output, workspace.masker()))
 
     def clean(text: str) -> str:
         for pattern, replacement in sanitize.local_patterns(workspace.root).items():
             text = re.sub(pattern, replacement, text)
-        return workspace.hide_secrets(text)
+        return text
 
     if "text" in output:
         output.text = clean(output.text)

@@ -8,15 +8,17 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from lab import course, runtime
 from lab.course import copies, session
-from lab.course.layout import STATE_VARIABLE, find_workspace
+from lab.course.layout import find_workspace
 from lab.errors import BadInput
+from lab.runtime import allowed
 from lab.teaching.lessons import is_own_checkout
-from lab.workspace import Workspace, programs
+from lab.workspace import Workspace, programs, state_home
 from lab.workspace.files import disk_errors
 
 MAX_FILES = 50_000
@@ -27,13 +29,15 @@ NEVER_COPIED = {"__pycache__", "node_modules"}
 
 @contextlib.contextmanager
 def running_copy(
-    source: Workspace, on: str | None = None, kept: Path | None = None
+    source: Workspace, on: str | None = None, kept: Path | None = None, hosts: Sequence[str] = ()
 ) -> Iterator[Workspace]:
-    """The copy is gone afterwards, with its Airflow, unless a folder is named to keep it in."""
+    """The copy is gone afterwards, with its Airflow, unless a folder is named to keep it in.
+
+    Its DAGs may reach the hosts that are allowed in `source`, and `hosts`.
+    """
     # A cell's `!lab` or `!pytest` must be this Python's, also where its venv is not activated.
     os.environ["PATH"] = programs.search_path()
-    for variable in ("LAB_UI_URL", STATE_VARIABLE):  # they lead to the author's own Airflow
-        os.environ.pop(variable, None)
+    os.environ.pop("LAB_UI_URL", None)  # it leads to the author's own Airflow
     with contextlib.ExitStack() as stack:
         if kept:
             root = _keepable(source, kept)
@@ -47,14 +51,24 @@ def running_copy(
             course.lay_out(root)
         else:
             copy_files(source, root)
-        copy = find_workspace(root)
-        if copy.added.is_relative_to(copy.private):  # a repository's, which `copy_files` skips
+        if source.project.is_repository:
+            _mark_as_repository(root, None if kept else root.with_name(f"{root.name}.state"))
+        copy = session.choose(root, None)
+        allowed.replace_hosts(copy, [*allowed.read(source).hosts, *hosts])
+        if copy.added.is_relative_to(copy.personal):  # a repository's, which `copy_files` skips
             _prune(copy.added, keep=set())
         if not kept:
             stack.callback(lambda: runtime.runtime_of(copy).destroy())
             on = on or (source.state.runtime if source.state_file.exists() else None)
         session.start(root, runtime=on)
         yield copy
+
+
+def _mark_as_repository(root: Path, state: Path | None) -> None:
+    """The copy has no .git to show that, and must have every safeguard."""
+    state_home.mark(root, state or state_home.find(root))
+    if state:
+        Workspace(replace(find_workspace(root).project, state=state)).remember()
 
 
 def copy_files(source: Workspace, root: Path) -> None:

@@ -19,8 +19,10 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     airflow = item.stash.get(IN_USE, None)
-    if airflow is None or call.excinfo is None or call.when == "teardown":
+    if airflow is None:
         return (yield)
+    if call.excinfo is None or call.when == "teardown":
+        return _masked((yield), airflow)
     if isinstance(call.excinfo.value, LabError):
         _drop_own_frames(call.excinfo)
     report = yield
@@ -30,6 +32,15 @@ def pytest_runtest_makereport(
             report.longrepr.addsection(*section)  # type: ignore[union-attr]
         else:
             report.sections.append(section)
+    return _masked(report, airflow)
+
+
+def _masked(report: pytest.TestReport, airflow: Airflow) -> pytest.TestReport:
+    """An assertion's values and a test's output may hold a secret, and reach JUnit's file."""
+    hide = airflow.workspace.masker()
+    report.sections = [(title, hide(text)) for title, text in report.sections]
+    if report.failed and (text := hide(report.longreprtext)) != report.longreprtext:
+        report.longrepr = text
     return report
 
 

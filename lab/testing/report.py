@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from lab.client import project_settings, runs
+from lab.client import runs
 from lab.client.airflow import Airflow
 from lab.display.text import count
 from lab.errors import LabError
+from lab.runtime import allowed
 from lab.runtime.project_settings import read
 
 MAX_RUNS = 5
@@ -35,8 +36,8 @@ def _parts(af: Airflow) -> Iterator[str]:
         yield f"… and {count(len(left_out), 'more run')}: {states}"
     if messages := af.slack.messages():
         yield str(messages)
-    if left := project_settings.left_out(af.workspace, read(af.workspace)):
+    if withheld := allowed.withheld(af.workspace, read(af.workspace)):
         yield (
-            f"These connections lead to other hosts, so they are left out: {', '.join(left)}. "
+            f"These connections are withheld from every test: {', '.join(withheld)}. "
             "A test that needs one makes it, with `af.set_connection(conn_id, uri)`."
         )

@@ -2,7 +2,7 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from lab import wait
@@ -11,7 +11,7 @@ from lab.course import layout, session
 from lab.dagfiles import parsing
 from lab.display.status import no_notices
 from lab.errors import LabFault, NotFound
-from lab.runtime import runtime_of
+from lab.runtime import allowed, runtime_of
 from lab.testing import removal
 from lab.workspace import Workspace
 from lab.workspace.files import write_atomic
@@ -21,7 +21,7 @@ CLEAN_UP_TIMEOUT = 90  # Airflow gives a DAG's callback that hangs 50 s
 
 
 class SharedAirflow:
-    def __init__(self, root: Path, state: Path, owner: int) -> None:
+    def __init__(self, root: Path, state: Path, owner: int, hosts: Sequence[str] = ()) -> None:
         """Start it, unless another worker has. It is removed when the process `owner` ends."""
         self._workspace = workspace = layout.project_at(root, state)
         # It is missing during a test, and so also after one whose worker crashed.
@@ -30,6 +30,8 @@ class SharedAirflow:
         with workspace.lock("test"), no_notices():
             if not workspace.state_file.exists():
                 removal.remove_after(owner, state)
+                remembered = allowed.read(layout.project_at(root)).hosts
+                allowed.replace_hosts(workspace, [*remembered, *hosts])
             self._airflow = session.start_in(workspace)
             if not self._first_settings.exists():
                 server_refresh.apply_settings(self._airflow.api)

@@ -31,6 +31,14 @@ def disk_errors(path: Path) -> Iterator[None]:
         raise
 
 
+def is_same(one: Path | str, other: Path | str) -> bool:
+    """Whether both name one folder, which on a Mac may differ in case or in Unicode form."""
+    try:
+        return str(one) == str(other) or Path(one).samefile(other)
+    except (OSError, ValueError):
+        return False
+
+
 def disk_full(path: Path) -> LabFault:
     return LabFault(
         "The disk is full.",

@@ -1,7 +1,8 @@
 """Finds and ends a workspace's processes by a mark in their environment.
 
 A recorded process id may belong to a stranger after a reboot, and a process tree loses its
-orphans. A mark is inherited by everything that the launcher starts, and by nothing else.
+orphans. A mark is inherited by everything that the launcher starts, and by nothing else. It is
+the path of a folder, under any of its spellings.
 """
 
 import contextlib
@@ -12,13 +13,15 @@ import psutil
 
 from lab import wait
 from lab.errors import LabFault
+from lab.workspace.files import is_same
 
 MARK = "LAB_PROCESS_OF"
 
 
 def is_marked(pid: int, mark: str) -> bool:
     try:
-        return psutil.Process(pid).environ().get(MARK) == mark
+        own = psutil.Process(pid).environ().get(MARK)
+        return own is not None and is_same(own, mark)
     # On macOS, psutil raises SystemError for a process that exits while it is being read.
     except (psutil.Error, OSError, SystemError):
         return False

@@ -24,13 +24,15 @@ class Project:
     dags: Path
     plugins: Path  # need not exist
     workdir: Path  # where tasks run
-    state: Path
-    added: Path  # where `add_dag` and `%%dag` put files: in `dags`, or in `state`
+    state: Path  # for secrets and history
+    added: Path  # where `add_dag` and `%%dag` put files: in `dags`, or in `personal`
+    personal: Path | None = None  # for the learner's backups and progress; by default `state`
     data_variable: str = ""  # the environment variable that tells tasks their shared folder
     lessons: Mapping[str, Lesson] = field(default_factory=dict)  # by topic
     # A team's own: its root is on the import path, its settings files are read, and the lab
-    # writes nothing outside `state`.
+    # writes nothing outside `state` and `personal`.
     is_repository: bool = False
+    is_temporary: bool = False  # its state goes when the tests that it serves have ended
 
     def at(self, root: Path) -> "Project":
         def moved(path: Path) -> Path:
@@ -44,4 +46,5 @@ class Project:
             workdir=moved(self.workdir),
             state=moved(self.state),
             added=moved(self.added),
+            personal=self.personal and moved(self.personal),
         )

@@ -3,7 +3,7 @@
 import base64
 import secrets
 import socket
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from lab.errors import LabFault
@@ -52,6 +52,14 @@ class State:
     inbox_port: int = field(default_factory=free_port)
     secrets: Secrets = field(default_factory=Secrets)
     public_url: str = ""  # where a browser reaches Airflow, if a proxy stands between them
+
+    def for_copy(self, root: str) -> "State":
+        """With ports and a login of its own, a copy cannot reach the original's Airflow.
+
+        The other secrets stay, since the history that was copied with it needs them.
+        """
+        login = replace(self.secrets, password=Secrets().password)
+        return State(root, self.runtime, self.workers, secrets=login)
 
     @property
     def url(self) -> str:

@@ -2,21 +2,22 @@
 
 import os
 import re
-from collections.abc import Callable
-from dataclasses import asdict, replace
+from collections.abc import Callable, Collection
+from dataclasses import asdict, astuple, replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from lab.workspace.files import disk_errors, read_record, write_atomic, write_record
+from lab import masking
+from lab.workspace import secret_store, state_home
+from lab.workspace.files import disk_errors, is_same, read_record, write_atomic, write_record
 from lab.workspace.project import Project
 from lab.workspace.state import Secrets, State, free_port
+from lab.workspace.state_home import STATE_NAME
 
 if TYPE_CHECKING:
     from filelock import FileLock
 
 STATE_FORMAT = 1
-STATE_NAME = ".lab"
-REPOSITORY_MARK = "repository"  # a file in the state folder of a team's repository
 CONTAINER_ROOT = PurePosixPath("/workspace")  # where the Compose runtime mounts these folders
 
 
@@ -29,7 +30,8 @@ class Workspace:
         self.dags = project.dags
         self.added = project.added
         self.private = project.state
-        self.backups = self.private / "kept"
+        self.personal = project.personal or project.state
+        self.backups = self.personal / "kept"
         # `lab reset` removes `history` and nothing else.
         self.history = self.private / "history"
         self.airflow_home = self.history / "airflow"
@@ -39,22 +41,25 @@ class Workspace:
         # What Airflow's database was last given of a repository's settings. It lies among the
         # logs since each runtime has its own of those, and the containers can read them.
         self.applied_settings = self.logs / ".settings.json"
+        self.allowed_file = self.history / "allowed.json"
+        self.gate_file = self.logs / ".gate.json"  # what the gate is told of that
         self.inbox_store = self.history / "inbox" / "messages.db"
         self.state_file = self.private / "state.json"
-        self.has_state_inside = self.private.is_relative_to(self.root)
         # Where Airflow looks for DAGs. Each is one of its DAG bundles.
         self.dag_folders = [self.dags, *[self.added] * (not self.added.is_relative_to(self.dags))]
 
     def shown(self, path: Path) -> str:
-        """A path as messages give it: from the root, and the same wherever the state folder is."""
-        if path.is_relative_to(self.private) and not self.has_state_inside:
-            return (STATE_NAME / path.relative_to(self.private)).as_posix()
+        """A path as messages give it. The learner's files are in .lab/, wherever that is."""
+        if self.project.is_temporary and path.is_relative_to(self.personal):
+            return (STATE_NAME / path.relative_to(self.personal)).as_posix()
+        if path.is_relative_to(self.private) and not path.is_relative_to(self.root):
+            return str(path)
         return os.path.relpath(path, self.root)
 
     def path_of(self, shown: str) -> Path:
         """The reverse of `shown`."""
-        if Path(shown).is_relative_to(STATE_NAME) and not self.has_state_inside:
-            return self.private / Path(shown).relative_to(STATE_NAME)
+        if self.project.is_temporary and Path(shown).is_relative_to(STATE_NAME):
+            return self.personal / Path(shown).relative_to(STATE_NAME)
         return self.root / shown
 
     def dag_file(self, name: str) -> Path:
@@ -66,13 +71,14 @@ class Workspace:
         return Workspace(self.project.at(root))
 
     def make_private(self) -> None:
-        """Make the state folder, which holds secrets, and keep other users and git out of it."""
-        with disk_errors(self.private):
-            self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not (ignore_file := self.private / ".gitignore").exists():
-            write_atomic(ignore_file, b"*\n")
-        if self.project.is_repository and not (mark := self.private / REPOSITORY_MARK).exists():
-            write_atomic(mark, b"The lab serves the folder above as a team's repository.\n")
+        """Make the lab's own folders, and keep other users and git out of them."""
+        for folder in {self.private, self.personal}:
+            with disk_errors(folder):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not (ignore_file := folder / ".gitignore").exists():
+                write_atomic(ignore_file, b"*\n")
+        if self.private != self.personal:
+            state_home.mark(self.root, self.private)
 
     def lock(self, purpose: str) -> "FileLock":
         """A lock that all kernels and terminals of this workspace share."""
@@ -85,15 +91,23 @@ class Workspace:
     def state(self) -> State:
         """The remembered state, which is made at first use."""
         if not self.state_file.exists():
-            with self.lock("state"):
+            with disk_errors(self.private), self.lock("state"):
                 if not self.state_file.exists():
                     self._save(State(root=str(self.root)))
-        return read_record(
-            self.state_file,
-            STATE_FORMAT,
-            lambda stored: State(secrets=Secrets(**stored.pop("secrets")), **stored),
-            if_damaged="Delete that file, then run `lab reset`. Your DAGs and progress stay.",
-        )
+        state = self._load()
+        if self._is_copy(state):
+            with disk_errors(self.private), self.lock("state"):
+                if self._is_copy(state := self._load()):
+                    self._save(state := state.for_copy(str(self.root)))
+        key, own = state.secrets.fernet, set(astuple(state.secrets))
+        store = self.logs / secret_store.NAME
+        masking.watch(store, lambda: secret_store.read(self.logs, key) - own)
+        return state
+
+    def keep_secret(self, secrets: Collection[str]) -> None:
+        """Have every process of this workspace mask these, from now until `lab reset`."""
+        with disk_errors(self.logs):
+            secret_store.add(self.logs, self.state.secrets.fernet, secrets)
 
     def remember(self, **changes: Any) -> State:
         state = replace(self.state, **changes)
@@ -111,15 +125,28 @@ class Workspace:
     def shortener(self) -> Callable[[str], str]:
         """Makes this workspace's paths in a text relative, so they read the same everywhere."""
         root = CONTAINER_ROOT if self.state.runtime == "compose" else self.root
-        short = {} if self.has_state_inside else {f"{self.private}/": f"{STATE_NAME}/"}
-        short[f"{root}/"] = ""
+        short = {f"{self.private}/": f"{STATE_NAME}/", f"{root}/": ""}
         pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, short))})")
         return lambda text: pattern.sub(lambda found: short[found[0]], text)
 
-    def hide_secrets(self, text: str) -> str:
-        for secret in asdict(self.state.secrets).values():
-            text = text.replace(secret, "***")
-        return text
+    def masker(self) -> Callable[[str], str]:
+        """Also hides the lab's own login and keys, which `lab status` shows on purpose."""
+        return masking.masker(also=astuple(self.state.secrets))
+
+    def _load(self) -> State:
+        return read_record(
+            self.state_file,
+            STATE_FORMAT,
+            lambda stored: State(secrets=Secrets(**stored.pop("secrets")), **stored),
+            if_damaged="Delete that file, then run `lab reset`. Your DAGs and progress stay.",
+        )
+
+    def _is_copy(self, state: State) -> bool:
+        """Whether this state came with a copy of another workspace, which is still there."""
+        original = Path(state.root)
+        if is_same(original, self.root) or not self.private.is_relative_to(self.root):
+            return False
+        return os.access(self.at(original).state_file, os.F_OK) or state_home.is_marked(original)
 
     def _save(self, state: State) -> None:
         write_record(self.state_file, STATE_FORMAT, asdict(state), mode=0o600)

@@ -160,7 +160,11 @@ def test_other_bad_input_is_refused(stopped_af):
             '{"user": "me", "more": [{"password": "***"}]}',
         ),
         ("db", "postgres://me:p@ss@db/shop", "postgres://me:***@db/shop"),
-        ("alerts", "https://hooks.slack.com/services/T/B/X", "https://hooks.slack.com/***"),
+        (
+            "alerts",
+            "https://hooks.slack.com/services/T/B/X",
+            "https://hooks.slack.com/services/***",
+        ),
         ("limit", "1.50", "1.50"),
     ],
 )

@@ -10,7 +10,7 @@ from lab.rest.logs import Error, Frame
         "<frozen importlib._bootstrap>",
         ".venv/lib/python3.11/site-packages/httpx/_client.py",
         "venv/lib/python3.13/site-packages/httpx/_client.py",
-        "lab/server/slack_guard.py",
+        "lab/server/guards/slack.py",
     ],
 )
 def test_an_errors_place_is_the_authors_innermost_line(library):

@@ -15,6 +15,7 @@ from lab.diagnosis.topics import Topic
 MAX_MESSAGE_LENGTH = 4000  # what is searched of a message, which may hold a task's whole data
 # The first entry that matches speaks, so the files with the most general entries come last.
 FILES = (
+    "gate",
     "imports",
     "slack",
     "http",

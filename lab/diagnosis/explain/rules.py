@@ -14,6 +14,7 @@ from lab.diagnosis.explain import (
     interruptions,
     parse_time,
     pulls,
+    refusals,
     schedule,
     skips,
     swallowed,
@@ -32,6 +33,7 @@ MAX_DIAGNOSES_PER_RULE, MAX_NOTES_PER_RULE = 3, 6
 MAX_LINES, MAX_NOTES = 28, 10  # of all diagnoses, and all notes: together under a screen
 
 ENDED: list[Rule] = [
+    refusals.logged,
     failures.failure,
     green.hidden_failure,
     skips.skipped_join,
@@ -60,6 +62,7 @@ ENDED_NOTES: list[Note] = [
     callbacks.notes,
 ]
 UNDER_WAY: list[Rule] = [
+    refusals.logged,
     under_way.full_limits,
     under_way.too_many_runs,
     under_way.retrying,
@@ -74,7 +77,7 @@ UNDER_WAY_NOTES: list[Note] = [
     interruptions.notes,
 ]
 # For a stuck run, these follow the reason why it is stuck.
-STUCK: list[Rule] = [under_way.retrying, failures.failure, callbacks.of_deadline]
+STUCK: list[Rule] = [refusals.logged, under_way.retrying, failures.failure, callbacks.of_deadline]
 STUCK_NOTES: list[Note] = [under_way.side_by_side, under_way.behind, skips.notes]
 OF_A_DAG: list[Rule] = [
     schedule.halted,

@@ -6,14 +6,12 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from lab.display.text import clip
+from lab.masking import mask
 
 MAX_NAMES, MAX_LINES, MAX_LINE_LENGTH = 8, 5, 400
 
-# Secrets, and what differs from one run or machine to the next.
-REDACTIONS = [
-    (r"(hooks\.slack(?:-gov)?\.com/\w+/)[\w/-]+", r"\1***"),
-    (r"\bxox[a-z]-[\w-]+", "***"),
-    (r"(://[^/\s:@]*:)[^/\s]+@", r"\1***@"),
+# What differs from one run or machine to the next.
+VARYING = [
     (r"(?<![\w.])(?:127\.0\.0\.1|localhost|inbox|api-server):\d+", "<host>"),
     (r"\b(?:manual|asset_triggered|operator_triggered)__\d{4}-[\w:.+%-]*\w", "<run id>"),
     # Only the clock gives fractions of a second; a logical date is worth quoting.
@@ -33,7 +31,8 @@ def redact(text: str) -> str:
     # Cut long lines first, well past what is shown, so that a huge message stays cheap.
     kept = [line[: 10 * MAX_LINE_LENGTH] for line in text.strip().splitlines() if line.strip()]
     text = "\n".join(kept[:MAX_LINES] + ["…"] * (len(kept) > MAX_LINES))
-    for pattern, replacement in REDACTIONS:
+    text = mask(text)
+    for pattern, replacement in VARYING:
         text = re.sub(pattern, replacement, text)
     return "\n".join(
         line if len(line) <= MAX_LINE_LENGTH else f"{line[:MAX_LINE_LENGTH]}…"

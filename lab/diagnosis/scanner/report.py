@@ -15,6 +15,7 @@ from lab.diagnosis.scanner.rules import RULE_NAMES
 from lab.display import View
 from lab.display.text import count
 from lab.errors import BadInput
+from lab.masking import mask_all
 from lab.workspace.project import Lesson
 
 MAX_WITHOUT_TABLE = 20  # findings; a longer report ends with a count for each rule
@@ -62,7 +63,7 @@ class Report(View):
     def to_json(self) -> str:
         keys = ("path", "line", "rule", "effect", "message")
         rows = [{key: getattr(finding, key) for key in keys} for finding in self.findings]
-        return json.dumps(rows, indent=2, ensure_ascii=False)
+        return json.dumps(mask_all(rows), indent=2, ensure_ascii=False)
 
     def __str__(self) -> str:
         lines = [*map(str, self.findings)]

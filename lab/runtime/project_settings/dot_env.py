@@ -25,8 +25,9 @@ def read(file: Path, settings: ProjectSettings) -> None:
     entries, notes = env_syntax.parse(text_files.read(file, NAME), NAME, shell)
     settings.notes += notes
     for name, entry in entries.items():
-        if name.startswith(VARIABLE):
-            settings.variable_environment[name] = entry.value
+        settings.dot_env[name] = entry.value
+        if name.startswith(VARIABLE):  # code may read it with `os.getenv` too
+            settings.environment[name] = entry.value
         if name.startswith((VARIABLE, CONNECTION, airflow_options.PREFIX)) and name != name.upper():
             why = f"Airflow finds it only under the name {name.upper()}."
             settings.note_skipped(entry.where, name, why)

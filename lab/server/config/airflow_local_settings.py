@@ -2,7 +2,8 @@
 
 import gc
 
-from lab.server import schedule_hold, slack_default, slack_guard
+from lab.server import schedule_hold
+from lab.server.guards import repository, secret_record, slack
 from lab.server.import_path import add_project_root, get_dagbag_import_timeout
 from lab.server.pausing import dag_policy
 from lab.server.sqlite import guard_savepoints
@@ -12,8 +13,9 @@ __all__ = ["dag_policy", "get_dagbag_import_timeout"]
 # Importing Airflow makes objects that last. At Python's own threshold, searching them for garbage
 # takes a fifth of the time, and on macOS every task imports Airflow.
 gc.set_threshold(20_000)
+repository.install()
+slack.install()
+secret_record.install()
 add_project_root()
 guard_savepoints()
 schedule_hold.install()
-slack_guard.install()
-slack_default.install()

@@ -4,12 +4,11 @@ A team usually keeps its Slack connections in a secrets backend, which the lab d
 """
 
 import logging
-import os
 from typing import Any
 
 import wrapt
 
-from lab.server.slack_guard import HOOKS
+from lab.server.guards.slack import HOOKS
 
 STAND_IN = "slack_from_env"  # lab.runtime.settings gives every process this one
 
@@ -17,13 +16,12 @@ log = logging.getLogger("airflow.task")
 
 
 def install() -> None:
-    if "LAB_REPOSITORY" in os.environ:
-        wrapt.register_post_import_hook(
-            lambda module: _patch(module, module.SlackWebhookHook), f"{HOOKS}.slack_webhook"
-        )
-        wrapt.register_post_import_hook(
-            lambda module: _patch(module, module.SlackHook), f"{HOOKS}.slack"
-        )
+    wrapt.register_post_import_hook(
+        lambda module: _patch(module, module.SlackWebhookHook), f"{HOOKS}.slack_webhook"
+    )
+    wrapt.register_post_import_hook(
+        lambda module: _patch(module, module.SlackHook), f"{HOOKS}.slack"
+    )
 
 
 def _patch(module: Any, hook_class: Any) -> None:

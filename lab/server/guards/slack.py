@@ -14,8 +14,9 @@ from urllib.parse import quote, urlsplit
 
 import wrapt
 
+from lab.workspace.reach import SLACK_HOST
+
 HOOKS = "airflow.providers.slack.hooks"
-SLACK_HOST = re.compile(r"(.+\.)?slack(-gov)?\.com\.?")
 # /services/TEAM/BOT/SECRET. The URLs of workflows and triggers have that shape too.
 WHOLE_WEBHOOK_PATH = re.compile(r"/[a-z]+/[A-Z0-9]+(/[^/]+){2,}/?")
 INBOX_HOSTS = ("127.0.0.1", "localhost", "inbox")
