@@ -1,10 +1,15 @@
 """Telling a team's repository from the course."""
 
+import os
+import shutil
+import time
+
 import pytest
 
 import lab
 from lab import course
-from lab.course.layout import STATE_VARIABLE, find_workspace, project_at
+from lab.course.layout import find_workspace, project_at
+from tests.environments import commit, git
 
 
 def make(root, *folders):
@@ -39,11 +44,55 @@ def test_a_folder_with_no_dags_is_refused_and_left_alone(tmp_path, command):
         lab.start(project=tmp_path / "typo")
 
 
-def test_paths_read_the_same_wherever_the_state_folder_is(tmp_path, monkeypatch):
+def test_paths_read_the_same_wherever_the_state_folder_is(tmp_path):
     root = make(tmp_path / "team", "dags", ".git")
-    monkeypatch.setenv(STATE_VARIABLE, str(tmp_path / "state"))
-    found = find_workspace(root)
+    found = project_at(root, tmp_path / "state")
     file = tmp_path / "state" / "mine" / "a.py"
     assert (found.shown(file), found.path_of(".lab/mine/a.py")) == (".lab/mine/a.py", file)
     assert found.shortener()(f"{file} {root}/dags/b.py") == ".lab/mine/a.py dags/b.py"
     assert not (root / ".lab").exists()
+
+
+@pytest.mark.parametrize("sign", ["served", "git", "clone", "settings", ".env", "time"])
+def test_a_repository_that_the_course_was_written_into_is_still_a_repository(tmp_path, sign):
+    root = make(tmp_path / "team", "dags")
+    (root / "dags" / "ours.py").touch()
+    if sign in ("git", "clone"):
+        commit(root)
+    course.lay_out(tmp_path / "course")
+    shutil.copytree(tmp_path / "course", root, dirs_exist_ok=True)
+    if sign == "served":
+        (root / ".lab" / "repository").write_text("As 0.3.0 wrote it.")
+    elif sign == "clone":
+        commit(root)
+        git(tmp_path, "clone", "--quiet", root, root := tmp_path / "clone")
+    elif sign == "time":
+        for path in root.rglob("*"):
+            os.utime(path, (time.time() + 60,) * 2)
+    elif sign != "git":
+        (root / (".env" if sign == ".env" else "airflow_settings.yaml")).write_text(
+            "AIRFLOW_VAR_A="
+        )
+    assert find_workspace(root / "notebooks").project.is_repository
+    assert project_at(root).project.is_repository
+
+
+def test_the_course_stays_the_course_with_a_dag_that_came_later(tmp_path):
+    course.lay_out(root := tmp_path / "course")
+    (root / "dags" / "brought.py").touch()
+    os.utime(root / "dags" / "brought.py", (0, 0))  # as Finder copies an old file
+    assert not find_workspace(root).project.is_repository
+    commit(root)
+    git(tmp_path, "clone", "--quiet", root, "clone")
+    assert not find_workspace(tmp_path / "clone").project.is_repository
+
+
+@pytest.mark.parametrize("argument", ["workspace", "project"])
+def test_a_web_address_or_a_missing_folder_never_starts_the_lab_around_it(
+    own_workspace, monkeypatch, argument
+):
+    monkeypatch.chdir(own_workspace.root)
+    with pytest.raises(lab.BadInput, match="is a web address"):
+        lab.start(**{argument: "http://localhost:8080"})
+    with pytest.raises(lab.BadInput, match="There is no folder"):
+        lab.start(**{argument: "typo"})

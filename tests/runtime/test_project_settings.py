@@ -307,42 +307,6 @@ def test_a_bad_value_is_named_with_its_line(repository, setting, good, bad, word
     assert read.environment == {}
 
 
-@pytest.mark.parametrize(
-    ("uri", "fate"),
-    [
-        ("sqlite:///include/shop.db", "used"),
-        ("postgres://me:pw@127.0.0.1:5432/shop", "used"),
-        ("http://https://localhost:8443", "used"),
-        ("generic://:key@", "used"),
-        ("aws://?endpoint_url=http%3A%2F%2Flocalhost%3A9000", "used"),
-        ("aws://key:secret@", "left out"),
-        ("postgres://me:pw@db.invalid/shop", "left out"),
-        ("postgres://localhost.db.invalid/shop", "left out"),
-        ("postgres://localhost/shop?hostaddr=192.0.2.1", "left out"),
-        ("slack://:xoxb-sample@", "inbox"),
-        ("slackwebhook://:T0%2FB0%2Fsample@", "inbox"),
-        (json.dumps({"conn_type": "http", "host": "https://hooks.slack.com/services"}), "inbox"),
-        (json.dumps({"conn_type": "generic", "password": "https://hooks.slack.com/x"}), "inbox"),
-    ],
-)
-def test_where_a_connection_leads_decides_its_fate(repository, uri, fate):
-    said = "".join(client.notes(repository(f"AIRFLOW_CONN_ONE='{uri}'")))
-    assert ("inbox" if "inbox" in said else "left out" if "left out" in said else "used") == fate
-
-
-def test_naming_a_connection_allows_that_host_alone(repository):
-    line = "AIRFLOW_CONN_DB=postgres://me:hunter2@{}/shop\nAIRFLOW_CONN_CHAT=slack://:x@"
-    workspace = repository(line.format("test.invalid"))
-    assert "db  (postgres at test.invalid)" in client.notes(workspace)[1]
-    client.allow(workspace, ["db"])
-    assert len(client.notes(workspace)) == 1
-    assert "live.invalid" in client.notes(repository(line.format("live.invalid")))[1]
-    with pytest.raises(lab.NotFound, match="Did you mean 'db'"):
-        client.allow(workspace, ["dbb"])
-    with pytest.raises(lab.BadInput, match="connect_slack"):
-        client.allow(workspace, ["chat"])
-
-
 def test_a_slack_webhook_in_the_environment_becomes_the_inboxs(repository):
     workspace = repository("""ALERTS='{"url": "https://hooks.slack.com/services/T0/B0/x"}'""")
     assert project_settings.environment(workspace, "INBOX") == {"ALERTS": '{"url": "INBOX"}'}

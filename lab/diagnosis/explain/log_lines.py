@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from lab.diagnosis.explain.failures import RENDERING_FAILED
-from lab.diagnosis.explain.refusals import REFUSAL
+from lab.diagnosis.explain.refusals import is_refusal
 from lab.rest import logs
 from lab.rest.logs import Entry, Error
 
@@ -25,11 +25,11 @@ def of_try(entries: tuple[Entry, ...], state: str | None) -> list[Entry]:
     others = [entry for entry in last if _tells_outcome(entry)]
     del others[OTHER_LINES:-OTHER_LINES]
     kept = [*pokes[:1], *pokes[1:][-1:], *own, *others]
-    refused = {entry.event: entry for entry in last if REFUSAL.match(entry.event)}
-    kept += [entry for entry in refused.values() if entry not in kept][:OTHER_LINES]
+    # What is logged while plugins and the DAG file are read may be about any DAG.
+    began = next((n for n, entry in enumerate(last) if entry.event == FILE_WAS_READ), 0)
+    refused = {entry.event: entry for entry in last[began:] if is_refusal(entry)}
+    kept = [entry for entry in kept if not is_refusal(entry)] + [*refused.values()][:OTHER_LINES]
     if state == "success":  # an error that it caught and logged, with whatever logger
-        # What is logged while the DAG file is read may be about any DAG in that file.
-        began = next((n for n, entry in enumerate(last) if entry.event == FILE_WAS_READ), 0)
         kept += [entry for entry in last[began:] if entry.error and entry not in kept][:1]
     return kept
 
@@ -44,7 +44,7 @@ def dag_callback_errors(entries: Iterable[Entry], run: tuple[str, str]) -> Itera
                 return
             key = entry.fields.get("dag_id"), entry.fields.get("run_id")
             is_ours = key == run and "ti_id" not in entry.fields  # with one, it is a task's
-        elif is_ours and ((entry.error and entry.logger == "task") or REFUSAL.match(entry.event)):
+        elif is_ours and ((entry.error and entry.logger == "task") or is_refusal(entry)):
             yield entry
 
 

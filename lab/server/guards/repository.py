@@ -1,6 +1,7 @@
 """Installs the guards that only a team's repository has."""
 
 import os
+import socket
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ def install() -> None:
     gate.install()
     slack_default.install()
     wrapt.register_post_import_hook(_guard_psycopg2, "psycopg2")
+    wrapt.register_post_import_hook(_guard_uvloop, "uvloop")
     wrapt.register_post_import_hook(_guard_dotenv, "dotenv.main")
     wrapt.register_post_import_hook(_guard_triggers, "airflow.jobs.triggerer_job_runner")
 
@@ -46,6 +48,22 @@ def _guard_psycopg2(module: Any) -> None:
         return wrapped(*args, **options)
 
     wrapt.wrap_function_wrapper(module, "_connect", connect)
+
+
+def _guard_uvloop(module: Any) -> None:
+    """It comes with Airflow, and has its own sockets in C."""
+    create_connection = module.Loop.create_connection
+
+    async def getaddrinfo(loop: Any, host: Any, port: Any, **options: Any) -> Any:
+        return await loop.run_in_executor(None, lambda: socket.getaddrinfo(host, port, **options))
+
+    async def guarded(
+        loop: Any, factory: Any, host: Any = None, port: Any = None, **more: Any
+    ) -> Any:
+        rules.check(host, port)
+        return await create_connection(loop, factory, host, port, **more)
+
+    module.Loop.getaddrinfo, module.Loop.create_connection = getaddrinfo, guarded
 
 
 def _guard_dotenv(module: Any) -> None:

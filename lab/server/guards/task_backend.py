@@ -42,10 +42,12 @@ def admit(conn_id: str, connection: Any) -> Any:
         return connection
     withheld = rules.choices().get("withheld", {})
     if name := next((name for name in (conn_id, conn_id.lower()) if name in withheld), None):
-        raise AirflowSecretsBackendAccessDenied(
+        message = (
             f"The lab withholds connection {name!r} ({withheld[name]}). "
             f"To use it, run `lab up --allow-connection {name}`."
         )
+        rules.report(message)  # also where the code catches the error
+        raise AirflowSecretsBackendAccessDenied(message)
     return None
 
 

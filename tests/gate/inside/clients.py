@@ -13,11 +13,11 @@ from tests.gate.inside import mock
 URL = "'http://partner.test/a'"
 CURL = "['curl', '-sS', 'http://partner.test/a']"
 PYTHON = f'[sys.executable, "-c", "import urllib.request as r; r.urlopen({URL})"]'
-AIOHTTP = f"""import aiohttp, uvloop
+AIOHTTP = f"""import aiohttp, asyncio
 async def get():
     async with aiohttp.ClientSession() as session:
         await session.get({URL})
-uvloop.run(get())"""
+asyncio.run(get())"""
 CLIENTS = {
     "urllib": f"import urllib.request as r; r.urlopen({URL})",
     "requests": f"import requests; requests.get({URL})",
@@ -65,12 +65,12 @@ def test_an_address_is_refused_too(python, address, seen):
 
 
 def test_a_datagram_is_refused(python, seen):
-    code = (
-        f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ({mock.PARTNER!r}, {mock.UDP_PORT}))"
-    )
+    address = mock.PARTNER, mock.UDP_PORT
+    code = f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {address})"
     with mock.datagrams() as listener:
         assert_refused(python(code), mock.PARTNER, seen)
-        pytest.raises(BlockingIOError, listener.recv, 9)
+        with pytest.raises(BlockingIOError):
+            listener.recv(9)
         python(code, [mock.PARTNER])
         assert listener.recv(9) == b"x"
 

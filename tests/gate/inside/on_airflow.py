@@ -39,6 +39,12 @@ with DAG("bash"):
     BashOperator(task_id="fetch", bash_command="curl -sS partner.test", env={"A": "b"})
 with DAG("system"):
     task(task_id="fetch")(lambda: os.system("curl -sS partner.test"))()
+with DAG("uvloop"):
+    @task(task_id="fetch")
+    def connect():
+        import asyncio, uvloop
+        uvloop.run(asyncio.open_connection("partner.test", 80))
+    connect()
 with DAG("trigger"):
     Deferring(task_id="fetch")
 with DAG("task_callback"):
@@ -94,7 +100,7 @@ ALERTS=https://hooks.slack.com/services/T0/B0/made-up
 AIRFLOW_VAR_STAGE=dev
 AIRFLOW_CONN_AWS_PROD=aws://made-up:made-up-secret@
 AIRFLOW_CONN_OTHER=http://other.test
-AIRFLOW__SMTP__SMTP_STARTTLS=False
+AIRFLOW_CONN_SMTP_DEFAULT=smtp://localhost:25?disable_ssl=true
 """,
     "test_ours.py": """
 def test_it(af):
@@ -102,7 +108,7 @@ def test_it(af):
     assert "--allow-connection other" in str(af.trigger("hook").wait().explain())
 """,
 }
-WAYS = ["python", "bash", "system", "trigger", "task_callback", "dag_callback"]
+WAYS = ["python", "bash", "system", "trigger", "uvloop", "task_callback", "dag_callback"]
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +145,7 @@ def test_an_import_and_a_plugin_are_refused(team):
 
 
 def test_mail_and_a_slack_client_of_ones_own_are_refused(refused):
-    assert "refused mail through localhost" in str(refused["mail"].explain())
+    assert "--allow-connection smtp_default" in str(refused["mail"].explain())
     assert "--allow-host slack.com" in str(refused["slack_client"].explain())
 
 

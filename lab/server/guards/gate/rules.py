@@ -79,11 +79,11 @@ def check(host: object, port: object = None, *, is_mail: bool = False) -> None:
         f"The lab refused {what} {name}, since that host is not allowed. "
         f"To allow it, run `lab up --allow-host {shlex.quote(name)}`."
     )
-    _report(message)  # also where the code catches the error
+    report(message)  # also where the code catches the error
     raise HostRefused(message)
 
 
-def _report(message: str) -> None:
+def report(message: str) -> None:
     if "airflow" in sys.modules:
         logging.getLogger("airflow.task").error(message)
     else:
