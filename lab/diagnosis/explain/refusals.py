@@ -23,10 +23,10 @@ def logged(facts: Facts) -> Iterator[Diagnosis]:
         sender: str, entries: Iterable[Entry], errors: list[Error | catalogue.Error | None]
     ) -> None:
         explained = "\n".join(error.message for error in errors if error)  # by other rules
-        for entry in entries:
-            if is_refusal(entry) and entry.event not in explained:
-                if cause := catalogue.cause_of(catalogue.Error("", entry.event)):
-                    senders.setdefault(cause, []).append(sender)
+        for entry in filter(is_refusal, entries):
+            cause = catalogue.cause_of(catalogue.Error("", entry.event))
+            if cause and entry.event not in explained:
+                senders.setdefault(cause, []).append(sender)
 
     for task in facts.ordered:
         entries = facts.log(task)
