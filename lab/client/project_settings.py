@@ -10,7 +10,7 @@ from lab.client.connections import api_url
 from lab.client.inbox import Inbox
 from lab.display.text import columns
 from lab.rest.api import Api, Json
-from lab.runtime import allowed, lifecycle, project_settings
+from lab.runtime import allowed, lifecycle, project_settings, restarts
 from lab.runtime.project_settings import Connection, ProjectSettings
 from lab.workspace import Workspace, reach
 from lab.workspace.files import read_record, write_record
@@ -67,7 +67,8 @@ def apply(api: Api, inbox: Inbox) -> None:
     with workspace.lock("settings"):
         lifecycle.apply_safeguards(workspace)
         record = _read(workspace.applied_settings)
-        before, hosts = record.get("applied", {}), allowed.read(workspace).hosts
+        before, earlier_hosts = record.get("applied", {}), record.get("hosts", [])
+        hosts = allowed.read(workspace).hosts
         settings, now = project_settings.read(workspace), {}
         for where, wanted in _entities(workspace, settings, inbox).items():
             digests = {name: _digest(workspace, entity) for name, entity in wanted.items()}
@@ -88,9 +89,12 @@ def apply(api: Api, inbox: Inbox) -> None:
             if digests:
                 now[where] = digests
         # A new record makes Airflow read every DAG file again, and one may call a host as it loads.
-        if (now, hosts) != (before, record.get("hosts", [])):
+        if (now, hosts) != (before, earlier_hosts):
             record = {"applied": now, "from_dot_env": settings.from_dot_env, "hosts": hosts}
             write_record(workspace.applied_settings, FORMAT, record)
+    if hosts != earlier_hosts and "--allow-host" in str(api.get("/plugins/importErrors")):
+        restarts.forget(workspace)  # the servers import a plugin only as they start
+        lifecycle.up(workspace)
 
 
 def _entities(

@@ -70,7 +70,7 @@ def destination(folder: Path) -> Workspace:
     folder = folder.expanduser().resolve()
     existing = None
     with contextlib.suppress(BadInput):
-        around = find_workspace(folder)
+        around = find_workspace(next(filter(Path.exists, (folder, *folder.parents))))
         # A terminal that JupyterLab opens is in my-lessons/, and no course belongs in there.
         parts = (around.dags, notebooks_of(around), around.root / COPIES)
         if folder == around.root or any(map(folder.is_relative_to, parts)):

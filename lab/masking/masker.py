@@ -14,6 +14,7 @@ HIDDEN = "***"
 WHOLE_WORD_BELOW = 10  # a shorter secret may also be a part of some ordinary word or number
 SLACK_WEBHOOK_PATH = re.compile(r"(hooks\.slack(?:-gov)?\.com/\w+/)[\w/-]+")
 URL_PASSWORD = re.compile(r'(://[^/\s:@"<>|]*:)([^/\s"<>|]+)(?=@)')
+URL_TOKEN = re.compile(r"(?<=://)\w{20,}(?=@)")  # in the place of the user's name
 
 _spellings: list[str] = []  # longest first, so that no part of one is left over
 _files: dict[Path, tuple[Callable[[], Iterable[str]], int]] = {}  # its reader, and its size then
@@ -48,7 +49,7 @@ def masker(also: Iterable[str] = ()) -> Callable[[str], str]:
         if "hooks.slack" in text:
             text = SLACK_WEBHOOK_PATH.sub(rf"\1{HIDDEN}", text)
         if "://" in text and "@" in text:
-            text = URL_PASSWORD.sub(_without_password, text)
+            text = URL_TOKEN.sub(HIDDEN, URL_PASSWORD.sub(_without_password, text))
         return text
 
     return hide

@@ -93,7 +93,7 @@ def fault(what: str, output: str, next_step: str) -> LabFault:
 
 
 def require_answer() -> None:
-    if (asked := run("version")).returncode:
+    if shutil.which("docker") and (asked := run("version")).returncode:
         raise LabFault(
             "Docker does not answer, so the lab could not stop its containers.",
             evidence=asked.stderr.strip(),

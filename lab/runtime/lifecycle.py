@@ -18,7 +18,7 @@ from lab.runtime import allowed, docker, project_settings, restarts
 from lab.runtime.base import Runtime
 from lab.runtime.compose import Compose
 from lab.runtime.embedded import Embedded
-from lab.workspace import Workspace, storage
+from lab.workspace import Workspace, broken_plugins, storage
 from lab.workspace.files import disk_errors, write_atomic
 
 RUNTIMES: dict[str, Callable[[Workspace], Runtime]] = {"embedded": Embedded, "compose": Compose}
@@ -112,7 +112,7 @@ def wait_until_ready(workspace: Workspace, runtime: Runtime, progress: Progress)
         return LabFault(
             f"Airflow's {names[0]} {what}.",
             evidence=runtime.logs(names[0], 12),
-            next_step=f"Read `lab logs {names[0]}`, then run `lab down` and `lab up`.",
+            next_step=broken_plugins.next_step(workspace, names[0], runtime.logs(names[0], 200)),
         )
 
     def ready() -> bool | None:

@@ -127,8 +127,7 @@ def _dot_env(workspace: Workspace) -> str:
 
 
 def _environment(workspace: Workspace) -> str:
-    settings = project_settings.read(workspace)
-    return _of_value([settings.environment, settings.variable_environment])
+    return _of_value(project_settings.read(workspace).environment)
 
 
 def _lab_code() -> str:

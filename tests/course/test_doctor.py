@@ -48,4 +48,4 @@ def test_a_password_in_a_failures_evidence_is_hidden(monkeypatch):
 
     monkeypatch.setattr(doctor, "CHECKS", {"Any": failing})
     [result] = doctor.examine("embedded")
-    assert "http://***@proxy:3128/x" in result.words
+    assert "http://me:***@proxy:3128/x" in result.words

@@ -5,11 +5,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 import lab
 from lab import runtime
 from lab.client import add_dag
 from lab.course.layout import project_at
+from lab.runtime import compose_image, docker
+from lab.runtime.compose_project import ComposeProject
+from lab.teaching.execute import ThisPython
 from tests.environments import git
 
 pytestmark = pytest.mark.both_runtimes
@@ -20,6 +25,7 @@ import os
 from pathlib import Path
 from airflow.providers.slack.hooks.slack import SlackHook
 from airflow.providers.slack.hooks.slack_webhook import SlackWebhookHook
+from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG, BaseHook, Variable, task
 
 with DAG("probe", description=Variable.get("region")):
@@ -33,6 +39,29 @@ with DAG("probe", description=Variable.get("region")):
         currencies = [Variable.get("currency"), Variable.get("CURRENCY")]
         return [*currencies, os.environ["POSTGRES_PASSWORD"], home, warehouse]
     look()
+
+with DAG("leaky"):
+    @task
+    def give():
+        passwords = [BaseHook.get_connection(name).password for name in ("local", "from_the_ui")]
+        print(os.environ["PARTNER_KEY"], os.getenv("AIRFLOW_VAR_CURRENCY", "USD"))
+        return passwords
+    @task
+    def fail():
+        raise ValueError(f"401 for url: https://partner.invalid/?k={os.environ['PARTNER_KEY']}")
+    give() >> fail()
+
+with DAG("reach"):
+    @task
+    def python():
+        import urllib.request
+        return urllib.request.urlopen("http://partner.test:8000/").status
+    @task
+    def driver():
+        import psycopg2
+        psycopg2.connect("postgresql://partner.test:8000/shop?connect_timeout=2")
+    python(), driver()
+    BashOperator(task_id="curl", bash_command="curl -sSo /dev/null partner.test:8000", env={})
 
 with DAG("chat"):
     @task
@@ -62,9 +91,12 @@ FILES = {
     "Dockerfile": "FROM the-teams-own-image\n",
     "docker-compose.override.yml": "not for the lab: [",
 }
+LEFT_INSIDE = {".gitignore", "repository", "mine", "kept"}
 MORE_ENV = """\
 AIRFLOW__DATABASE__SQL_ALCHEMY_CONN=sqlite:////nowhere/other.db
 AIRFLOW_CONN_BOT='{"conn_type": "slack", "password": "x", "extra": {"base_url": "http://s.invalid"}}'
+AIRFLOW_CONN_LOCAL=postgres://me:local-made-up@localhost:5433
+PARTNER_KEY=partner-made-up
 POSTGRES_PASSWORD='the $team "own"'
 """
 
@@ -97,7 +129,7 @@ def team(root, started, monkeypatch):
 
 def test_up_says_where_it_departs_from_the_project(started):
     assert "lead to the lab's inbox: team_slack, bot." in started
-    assert "warehouse  (postgres at warehouse.invalid)" in started
+    assert "warehouse  (postgres at warehouse.invalid:5432)" in started
     assert "AIRFLOW__CORE__EXECUTOR\n  AIRFLOW__DATABASE__SQL_ALCHEMY_CONN" in started
     assert "could not import plugins/broken_plugin.py" in started
     assert "sample-password" not in started
@@ -105,7 +137,7 @@ def test_up_says_where_it_departs_from_the_project(started):
 
 def test_every_dag_is_listed_and_paused_and_every_error_has_its_cause(root, started, command):
     listed = json.loads(command(root / "include", "dags", "--json").stdout)
-    ids = ["chat", "nightly_export", "probe", "regional_sales", "twin"]
+    ids = ["chat", "leaky", "nightly_export", "probe", "reach", "regional_sales", "twin"]
     assert {dag["dag_id"]: dag["paused"] for dag in listed["dags"]} == dict.fromkeys(ids, True)
     errors = {e["file"]: f"{e['cause']}\n{e['next_step']}" for e in listed["import_errors"]}
     assert errors.keys() == {
@@ -120,7 +152,7 @@ def test_every_dag_is_listed_and_paused_and_every_error_has_its_cause(root, star
     assert "dags/twin_a.py" in errors["dags/twin_b.py"]
     assert "line 2: import pandas" in errors["plugins/broken_plugin.py"]
     assert "pandas is not installed" in errors["plugins/broken_plugin.py"]
-    assert command(root, "dags").stdout.endswith("5 DAGs, 4 import errors.\n")
+    assert command(root, "dags").stdout.endswith("7 DAGs, 4 import errors.\n")
 
 
 def test_listing_the_dags_never_restarts_airflow(root, started, command):
@@ -143,7 +175,7 @@ def test_settings_reach_tasks_and_another_host_only_once_it_is_named(team):
     def look():
         return team.trigger("probe").wait()["look"].xcom()
 
-    assert look() == ["KRW", "KRW", 'the $team "own"', True, "AirflowNotFoundException"]
+    assert look() == ["KRW", "KRW", 'the $team "own"', True, "AirflowSecretsBackendAccessDenied"]
     team.set_variable("currency", "EUR")
     lab.start(allow_connections=["warehouse"])
     assert look() == ["EUR", "EUR", 'the $team "own"', True, "warehouse.invalid"]
@@ -161,6 +193,55 @@ def test_an_edit_of_the_settings_reaches_a_dag_that_reads_them_as_it_is_parsed(t
         assert {p["name"] for p in team.api.all("/pools", "pools")} == {"default_pool", "xarehouse"}
     finally:
         git(root, "checkout", file.name)
+
+
+def test_no_secret_shows_in_a_view_a_command_or_a_cells_output(team, root, command):
+    made_elsewhere = {"connection_id": "from_the_ui", "conn_type": "http", "password": "ui-made-up"}
+    team.api.post("/connections", made_elsewhere)
+    run = team.trigger("leaky").wait()
+    assert run["give"].xcom() == ["local-made-up", "ui-made-up"]
+    assert "*** KRW" in run["give"].log()
+    views = [run, run.xcoms(), run.explain(), run["give"], run["give"].log(), run["fail"].log()]
+    code = "import lab\nprint(x := lab.start().dag('leaky').runs()[0]['give'].xcom())\nint(x[0])"
+    notebook = new_notebook(cells=[new_code_cell(code)])
+    options = {"kernel_manager_class": ThisPython, "kernel_name": "python3", "allow_errors": True}
+    NotebookClient(notebook, **options).execute()
+    shown = [*map(str, views), *(view._repr_html_() for view in views)]
+    shown += [command(root, "explain", "leaky").stdout, str(notebook.cells[0].outputs)]
+    assert [text for text in shown if "made-up" in text] == []
+    assert "?k=***" in shown[-2]
+    assert "['***', '***']" in shown[-1]
+
+
+def test_a_password_that_was_removed_does_not_go_to_the_new_host(team, root):
+    file = root / ".env"
+    file.write_text(file.read_text().replace("me:local-made-up@localhost", "me@127.0.0.1"))
+    try:
+        stored = lab.start().api.get("/connections/local")
+    finally:
+        git(root, "checkout", file.name)
+    assert (stored["host"], stored["password"]) == ("127.0.0.1", None)
+
+
+@pytest.mark.compose
+@pytest.mark.core
+def test_the_containers_reach_a_neighbour_only_once_it_is_named(team):
+    """The mock is a container on the stack's own network. tests/gate has the embedded runtime."""
+    network = f"--network={ComposeProject(team.workspace).name}_default"
+    options = ["--detach", "--rm", network, "--network-alias=partner.test", "--entrypoint=python"]
+    image = compose_image.name(team.workspace)
+    mock = docker.output_of("run", *options, image, "-u", "-m", "http.server")
+    try:
+        for task in team.trigger("reach").wait():
+            assert task.state == "failed"
+            assert "`lab up --allow-host partner.test`" in task.log()
+        assert docker.run("logs", mock).stderr == ""
+        lab.start(allow_hosts=["partner.test"])
+        run = team.trigger("reach").wait()
+        assert (run["python"].xcom(), run["curl"].state) == (200, "success")
+        assert "OperationalError" in run["driver"].log()  # the mock is no PostgreSQL
+    finally:
+        docker.run("rm", "--force", mock)
 
 
 def test_every_slack_connection_leads_to_the_inbox(team):
@@ -199,6 +280,7 @@ def test_the_other_commands_work_inside_and_only_the_state_folder_is_written(tea
         done = command(root, *args)
         assert done.returncode == 0, done.stderr
     assert git(root, "status", "--short", "--ignored") == "!! .lab/\n"
+    assert {path.name for path in (root / ".lab").iterdir()} <= LEFT_INSIDE
 
 
 def test_a_changed_plugin_is_taken_up_by_a_restart(team, root, capsys):

@@ -167,7 +167,7 @@ def test_a_view_hides_the_labs_secrets_wherever_they_are(tmp_path):
     for secret in astuple(workspace.remember().secrets):
         cut_inside_it = {"text": "x " * 3995 + secret}
         for payload in (everywhere(secret), {"text": f"<http://a/{secret}|b>"}, cut_inside_it):
-            view = Message("alerts", payload, WHEN, workspace.hide_secrets)
+            view = Message("alerts", payload, WHEN, workspace.masker())
             assert secret[:8] not in str(view) + view._repr_html_()
             assert "Slack would have shown it" in str(view)
         assert view.text.endswith(secret)

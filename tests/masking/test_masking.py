@@ -87,6 +87,10 @@ def test_a_short_secret_is_hidden_only_as_a_word_of_its_own():
     [
         (f"post({WEBHOOK!r})", "post('https://hooks.slack.com/services/***')"),
         ("token=xoxb-1-abc, xapp-1-abc", "token=***, ***"),
+        (
+            f"https://{KEY}{KEY}@example.com ssh://git@example.com",
+            "https://***@example.com ssh://git@example.com",
+        ),
         ("mysql://me:p@ss@db/shop", "mysql://me:***@db/shop"),
         ("type://login:password@host", "type://login:password@host"),
         ('<a href="http://a:80">me@b</a>', '<a href="http://a:80">me@b</a>'),
@@ -117,7 +121,9 @@ def test_another_process_knows_a_secret_that_the_files_no_longer_hold(repository
 
 
 def test_the_scan_quotes_no_secret(repository, command):
-    code = f"from airflow.sdk import Variable\nVariable.get({KEY!r}, {WEBHOOK!r})\n"
+    code = (
+        f"from airflow.sdk import DAG\nDAG({KEY!r}, schedule_interval=None, doc_md={WEBHOOK!r})\n"
+    )
     (repository.dags / "a.py").write_text(code)
     report = lab.scan(repository.dags)
     printed = [command(repository.root, "scan", "dags", *more).stdout for more in ([], ["--json"])]

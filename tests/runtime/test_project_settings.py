@@ -76,8 +76,8 @@ def test_values_come_as_they_were_written_also_from_windows(repository, encode):
         "limits": '{"rows": 5}',
     }
     assert {name: pool.slots for name, pool in found.pools.items()} == {"warehouse": 2}
-    assert found.environment == {"BUCKET": "exports"}
-    assert found.variable_environment == {
+    assert found.environment == {
+        "BUCKET": "exports",
         "AIRFLOW_VAR_CITY": "서울 특별시",
         "AIRFLOW_VAR_LIMITS": '{"rows": 5}',
     }
@@ -251,7 +251,7 @@ def test_a_setting_is_obeyed_unless_the_labs_own_airflow_depends_on_it(repositor
     ]
     workspace = repository("".join(f"{name}=2\n" for name in ignored + obeyed))
     assert list(project_settings.read(workspace).environment) == obeyed
-    [note] = client.notes(workspace)
+    note = client.notes(workspace)[-1]
     assert "ignored" in note
     assert note.split("\n  ")[1:] == ignored
 
@@ -261,7 +261,7 @@ def test_no_setting_of_the_labs_is_obeyed_under_any_name_and_the_choices_are_air
     workspace = project_at(tmp_path)
     state = workspace.state
     own = settings.environment(
-        state, workspace, home=Path(), server=Path(), api_url="", inbox_url=""
+        state, workspace, home=Path(), server=Path(), api_url="", services=(), inbox_url=""
     )
     names = {name for name in own if name.startswith("AIRFLOW__")}
     names |= set(map(settings.variable, settings.secrets(state)))

@@ -87,7 +87,13 @@ def test_a_failure_comes_with_the_explanation(ran):
         assert "What happened in Airflow" in report
         assert "There is no bucket sample-exports" in report
         assert "export failed" in report
-        assert "left out" in report  # the connection to another host
+        assert "withheld from every test" in report  # the connection to another host
+
+
+def test_no_secret_of_the_settings_reaches_the_report(ran):
+    junit = (ran.notes / "junit.xml").read_text()
+    assert "password: ***" in junit
+    assert "sample-password" not in junit + ran.output
 
 
 def test_an_error_of_the_labs_comes_without_its_frames(ran):

@@ -52,7 +52,7 @@ def test_the_course_is_checked_too_and_through_links(own_workspace, tmp_path):
 def test_a_pattern_that_airflow_passes_over_gets_a_note(tmp_path, text, syntax, words):
     save(tmp_path / "dags" / ".airflowignore", text.encode())
     (tmp_path / ".env").write_text(f"AIRFLOW__CORE__DAG_IGNORE_FILE_SYNTAX={syntax}")
-    notes = project_settings.notes(project_at(tmp_path))
+    *notes, _about_hosts = project_settings.notes(project_at(tmp_path))
     assert len(notes) == (1 if words else 0)
     assert all(note.startswith(f"dags/.airflowignore, {words}") for note in notes)
 

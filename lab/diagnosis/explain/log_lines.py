@@ -25,13 +25,23 @@ def of_try(entries: tuple[Entry, ...], state: str | None) -> list[Entry]:
     others = [entry for entry in last if _tells_outcome(entry)]
     del others[OTHER_LINES:-OTHER_LINES]
     kept = [*pokes[:1], *pokes[1:][-1:], *own, *others]
-    # What is logged while plugins and the DAG file are read may be about any DAG.
-    began = next((n for n, entry in enumerate(last) if entry.event == FILE_WAS_READ), 0)
-    refused = {entry.event: entry for entry in last[began:] if is_refusal(entry)}
-    kept = [entry for entry in kept if not is_refusal(entry)] + [*refused.values()][:OTHER_LINES]
+    kept = [entry for entry in kept if not is_refusal(entry)] + _refusals(entries)
     if state == "success":  # an error that it caught and logged, with whatever logger
+        # What is logged while the DAG file is read may be about any DAG in that file.
+        began = next((n for n, entry in enumerate(last) if entry.event == FILE_WAS_READ), 0)
         kept += [entry for entry in last[began:] if entry.error and entry not in kept][:1]
     return kept
+
+
+def _refusals(entries: Iterable[Entry]) -> list[Entry]:
+    """Each once, also a trigger's. Those while plugins and the DAG file load are not the task's."""
+    is_loading, refusals = False, {}
+    for entry in entries:
+        if entry.event in (logs.START, FILE_WAS_READ):
+            is_loading = entry.event == logs.START
+        elif is_refusal(entry) and not is_loading:
+            refusals[entry.event] = entry
+    return [*refusals.values()][:OTHER_LINES]
 
 
 def dag_callback_errors(entries: Iterable[Entry], run: tuple[str, str]) -> Iterator[Entry]:

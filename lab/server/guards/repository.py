@@ -1,5 +1,6 @@
 """Installs the guards that only a team's repository has."""
 
+import asyncio
 import os
 import socket
 from pathlib import Path
@@ -31,6 +32,12 @@ def before_dag_code() -> None:
 def _guard_triggers(module: Any) -> None:
     def run(wrapped: Any, _runner: Any, args: Any, options: Any) -> Any:
         before_dag_code()
+        wrapt.wrap_function_wrapper(asyncio.BaseEventLoop, "getaddrinfo", look_up)
+        return wrapped(*args, **options)
+
+    def look_up(wrapped: Any, _loop: Any, args: Any, options: Any) -> Any:
+        # asyncio looks up in a thread, from which a refusal would not reach the trigger's own log.
+        rules.check(args[0] if args else options["host"])
         return wrapped(*args, **options)
 
     wrapt.wrap_function_wrapper(module, "TriggerRunner.run", run)

@@ -92,7 +92,7 @@ CALL = "import urllib.request\nurllib.request.urlopen('http://partner.test')\n"
 FILES = {
     "dags/ways_out.py": DAGS,
     "dags/at_import.py": f"from airflow.sdk import DAG\n{CALL}dag = DAG('at_import')\n",
-    "plugins/calling.py": CALL.replace("partner", "other"),
+    "plugins/calling.py": CALL,
     "include/trigger.py": TRIGGER,
     ".env": """PARTNER_URL=http://partner.test/a
 BOT_TOKEN=xoxb-1-made-up
@@ -134,6 +134,7 @@ def refused(team):
 def test_each_way_is_refused_with_the_command_that_allows_it(refused, way):
     run, command = refused[way], "`lab up --allow-host partner.test`"
     assert str(run.explain()).count(f"run {command}. Then") == 1, run.explain()
+    assert "refused" not in str(refused["environment"].explain())  # the plugin's call is not its
     if way != "dag_callback":
         assert command in run["fetch"].log()
 
@@ -141,7 +142,7 @@ def test_each_way_is_refused_with_the_command_that_allows_it(refused, way):
 def test_an_import_and_a_plugin_are_refused(team):
     steps = {failure.file: failure.error.next_step for failure in team.import_errors()}
     assert "--allow-host partner.test" in steps["dags/at_import.py"]
-    assert "--allow-host other.test" in steps["plugins/calling.py"]
+    assert "--allow-host partner.test" in steps["plugins/calling.py"]
 
 
 def test_mail_and_a_slack_client_of_ones_own_are_refused(refused):
@@ -172,6 +173,7 @@ def test_a_named_connection_opens_its_host_for_its_hook(refused, team, seen):
 def test_a_named_host_is_reached_remembered_listed_and_revoked(refused, team, command, seen):
     root = team.workspace.root
     assert command(root, "up", "--allow-host", "http://partner.test/a").returncode == 0
+    assert not team.import_errors()
     assert "Allowed hosts: partner.test." in command(root, "status").stdout
     runs = [team.trigger(name) for name in (*WAYS, "at_import")]
     assert ["lab refused" in str(run.wait().explain()) for run in runs] == [False] * len(runs)

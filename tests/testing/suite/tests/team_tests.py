@@ -117,7 +117,8 @@ def test_a_retry_and_a_dags_callback(af):
 
 def test_fails_on_a_failed_run(af):
     state = af.trigger("nightly_export").wait().state
-    assert state == "success"
+    print(settings := Path("airflow_settings.yaml").read_text())
+    assert state == "success", settings
 
 
 def test_fails_on_a_wrong_name(af):
