@@ -92,6 +92,17 @@ def test_a_variable_that_a_file_sets_itself_is_no_input(af, save):
     assert parsing.latest(af.api, file).is_current()
 
 
+def test_a_module_outside_the_project_counts(af, save, tmp_path):
+    """As one from `pip install -e` does."""
+    if af.workspace.state.runtime == "compose":
+        pytest.skip("The containers see only the project.")
+    names = f"__import__('sys').path.append({str(tmp_path)!r}) or __import__('outside').NAMES"
+    save("fresh_outside", names)
+    for name in ("a", "b"):
+        (tmp_path / "outside.py").write_text(f"NAMES = [{name!r}]")
+        assert list(af.dag("fresh_outside").operators) == [name]
+
+
 def test_a_dag_that_the_run_may_start_is_read_too(af, save):
     save("fresh_child", ["old"])
     save("fresh_parent", ["a"], "TriggerDagRunOperator(task_id=name, trigger_dag_id='fresh_child')")

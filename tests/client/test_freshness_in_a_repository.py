@@ -32,6 +32,16 @@ with DAG("held"):
     task(task_id="rate")(lambda: [rates.RATE, rates.UNIT, wording.WORD])()
     Wait(task_id="wait")
 """
+SHAPED = """
+import os
+from pathlib import Path
+from airflow.sdk import DAG, task
+
+with DAG("by_environment"):
+    task(task_id=os.getenv("STAGE", "old"))(lambda: 1)()
+with DAG("by_home"):
+    task(task_id=Path(os.environ["AIRFLOW_HOME"], "include/step.txt").read_text())(lambda: 1)()
+"""
 WAITING = """
 from airflow.sdk import BaseOperator
 from airflow.triggers.base import BaseTrigger, TriggerEvent
@@ -58,8 +68,10 @@ RATE, UNIT = "old", Path(__file__).with_name("unit.txt").read_text()
 FILES = {
     "dags/scheduled.py": SCHEDULED,
     "dags/held.py": HELD,
+    "dags/shaped.py": SHAPED,
     "plugins/team.py": "import include.rates\n",
     "include/rates.py": RATES,
+    "include/step.txt": "first",
     "include/unit.txt": "old",
     "include/waiting.py": WAITING,
     "include/wording.py": "WORD = 'old'\n",
@@ -89,6 +101,12 @@ def test_a_changed_settings_file_shapes_the_next_run(team):
         assert [task.task_id for task in team.trigger("regional").wait()] == [region]
 
 
+def test_a_file_that_is_read_through_airflows_home_counts(team):
+    team.dag("by_home")
+    (team.workspace.root / "include" / "step.txt").write_text("second")
+    assert list(team.dag("by_home").operators) == ["second"]
+
+
 def test_only_the_asked_runs_start_and_edits_that_servers_hold_restart_them(team, capsys):
     def results(run):
         run = run.wait()
@@ -109,9 +127,12 @@ def test_only_the_asked_runs_start_and_edits_that_servers_hold_restart_them(team
     assert edit("waiting.py") == ["include/waiting.py"]
     assert "include/rates.py" in edit("rates.py")
     assert "include/unit.txt" in edit("unit.txt")
+    (team.workspace.root / ".env").write_text("STAGE=new\n")
     assert results(run.clear()) == ["new"] * 4
     assert "Restarted Airflow, to take up a change to include/rates.py" in capsys.readouterr().err
     assert restarts.changes(team.workspace) == []
+
+    assert list(team.dag("by_environment").operators) == ["new"]
 
     dag = team.dag("asked")
     assert (dag.paused, dag.schedule_held) == (False, True)
