@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lab import runtime
-from lab.client import import_errors, project_settings
+from lab.client import import_errors, project_settings, server_refresh
 from lab.client.add_dag import DuplicateDag
 from lab.client.airflow import Airflow
 from lab.client.import_errors import ImportFailure
@@ -32,11 +32,10 @@ def dags(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     if not any(runtime.runtime_of(workspace).status().values()):
         raise not_running()
     notes = project_settings.notes(workspace)
-    af = Airflow(workspace)
-    api = af.api
+    api = Airflow(workspace).api
     if not restarts.is_needed(workspace):
         with no_notices():  # a file may import only with a Variable that was added just now
-            project_settings.apply(api, af.slack)
+            server_refresh.apply_settings(api)
     else:
         notes.append(RESTART_DUE)
     failures = list(import_errors.find(api))
@@ -54,7 +53,7 @@ def dags(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     rows = [
         (
             dag["dag_id"],
-            "paused" if dag["paused"] else "active",
+            "paused" if dag["paused"] else "schedule held" if dag["schedule_held"] else "active",
             dag["schedule"] or "none",
             dag["file"],
         )
@@ -85,12 +84,18 @@ def _duplicates(workspace: Workspace, files: dict[str, list[Path]]) -> list[Impo
     return failures
 
 
+def _is_held(api: Api, dag_id: str) -> bool:
+    record = api.request("GET", "/lab/dag", query={"dag_id": dag_id})
+    return bool(record and record["is_schedule_held"] and record["next_run_after"])
+
+
 def _dags(api: Api, files: dict[str, list[Path]]) -> list[Json]:
     return [
         {
             "dag_id": dag["dag_id"],
             "file": api.workspace.shown(files[dag["dag_id"]][0]),
             "paused": dag["is_paused"],
+            "schedule_held": not dag["is_paused"] and _is_held(api, dag["dag_id"]),
             "schedule": None if dag["timetable_summary"] == "None" else dag["timetable_summary"],
         }
         for dag in api.all("/dags", "dags", order_by="dag_id")

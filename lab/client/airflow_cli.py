@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from lab.client import freshness
 from lab.display import View
 from lab.display.text import clip
 from lab.errors import BadInput, Stuck
@@ -81,6 +82,7 @@ def prepare(api: Api, args: Sequence[str]) -> None:
             f"`airflow {args[0]}` starts a server, and the lab runs Airflow's servers for you.",
             next_step="See them with `lab status`, and read their output with `lab logs`.",
         )
+    freshness.before_command(api, args)
     finished_backfills.close(api)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lab import masking
-from lab.client import airflow, project_settings
+from lab.client import airflow, project_settings, server_refresh
 from lab.course import install, shop
 from lab.course.layout import find_workspace, project_at, require_dags
 from lab.display import kernel
@@ -89,7 +89,7 @@ def start_in(
     if workspace.added.is_relative_to(workspace.dags):  # only the course's own files are changed
         install.update_gitignore(workspace)
     airflow.serve(af, runtime, workers)
-    project_settings.apply(af.api, af.slack)
+    server_refresh.apply_settings(af.api)
     for note in notes:
         notice(note)
     return af

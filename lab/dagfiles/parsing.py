@@ -10,6 +10,7 @@ from lab.dagfiles import digests, discovery
 from lab.display.status import Progress
 from lab.errors import START, DagImportError, LabFault
 from lab.rest.api import Api, Json
+from lab.workspace import ignore_files
 
 PARSE_TIMEOUT = 90  # an import that hangs gets 30 s from Airflow, and ours may wait behind one
 HEALTH_INTERVAL = 1  # seconds; on Compose, asking what runs takes as long as a parse
@@ -139,6 +140,10 @@ def request_parse(api: Api, files: list[Path]) -> dict[Path, float]:
 
 def _require_processor(api: Api) -> None:
     if "dag-processor" in api.stopped_components():
+        workspace = api.workspace
+        for folder in workspace.dag_folders:  # one that it cannot read makes it die
+            for file in ignore_files.under(folder):
+                ignore_files.check(file, workspace.shown(file))
         raise LabFault(
             "Airflow's DAG processor is not running, so it cannot read DAG files.",
             next_step=START,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lab import wait
-from lab.client import runs
+from lab.client import freshness, runs, unpausing
 from lab.client.backfills import Backfill
 from lab.client.dags import Dag
 from lab.client.inbox import Message
@@ -88,7 +88,8 @@ class Checker:
 
     def start_in_the_past(self, triggered_at: datetime) -> Run:
         """Start a run with no logical date, whose `run_after` the clock cannot stand in for."""
-        self.dag.unpause()
+        stored = freshness.ensure(self.af.api, self.dag_id)
+        unpausing.for_asked_runs(self.af.api, stored, "a run")
         body = {"logical_date": None, "run_after": triggered_at.isoformat()}
         created = self.af.api.post(path("dags", self.dag_id, "dagRuns"), body)
         self._started.append(runs.load(self.af.api, self.dag_id, created["dag_run_id"]))

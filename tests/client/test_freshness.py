@@ -60,8 +60,8 @@ def test_unpausing_and_commands_raise_the_import_error(af, save):
         dag.unpause()
     for command in ("dags trigger fresh_unpause", "backfill create --dag-id=fresh_unpause"):
         with pytest.raises(lab.DagImportError, match="typo"):
-            freshness.before_command(af.api, command.split())
-    freshness.before_command(af.api, ["dags", "list-runs", "fresh_unpause"])
+            af.cli(command)
+    assert af.cli("dags list-runs fresh_unpause").command.endswith("fresh_unpause")
 
 
 def test_a_dag_follows_the_variables_and_connections_that_shape_it(af, save):

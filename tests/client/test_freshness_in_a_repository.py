@@ -4,7 +4,6 @@ import pytest
 
 import lab
 from lab import runtime
-from lab.client import freshness
 from lab.course.layout import project_at
 from lab.runtime import restarts
 
@@ -137,7 +136,7 @@ def test_only_the_asked_runs_start_and_edits_that_servers_hold_restart_them(team
     dag = team.dag("asked")
     assert (dag.paused, dag.schedule_held) == (False, True)
     assert kinds(team, "asked") == ["backfill", "manual"]
-    assert "is due" not in str(dag.explain())
+    assert "Its schedule is held" in str(dag.explain())
     assert team.api.get("/dags/asked")["next_dagrun_run_after"] is None  # as the UI shows it
     dag.unpause()
     assert kinds(team, "asked")[-1] == "scheduled"
@@ -158,7 +157,6 @@ def test_of_the_commands_only_unpause_starts_a_held_schedule(team):
     team.trigger("commanded").wait()
     assert team.cli("dags reserialize").exit_code == 0
     assert kinds(team, "commanded") == ["manual"]
-    freshness.before_command(team.api, ["dags", "unpause", "commanded"])
     assert team.cli("dags unpause commanded").exit_code == 0
     assert kinds(team, "commanded") == ["manual", "scheduled", "scheduled"]
 

@@ -130,8 +130,11 @@ def notes(facts: Facts) -> Iterator[str]:
         )
     elif dag.next_run_after and not facts.source.moving_start_date():
         yield _next_run(facts)
-    elif dag.next_date and not dag.next_run_after:  # the pytest plugin clears the latter
-        yield "Under pytest a schedule starts no run. Trigger one with a date, or backfill."
+    elif dag.next_date and not dag.next_run_after:  # lab.server.schedule_hold clears the latter
+        yield (
+            "Its schedule is held, so only the runs that you ask for start. "
+            f'`af.dag("{dag.dag_id}").unpause()` starts it. Under pytest a schedule starts no run.'
+        )
     elif not dag.next_run_after and not dag.asset_condition and runs:
         ended = f": its end_date is {facts.label(dag.end_date)}" if dag.end_date else ""
         yield f"Its schedule, {dag.schedule}, has no further date{ended}."
