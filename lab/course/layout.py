@@ -84,8 +84,8 @@ def find_workspace(start: str | Path | None = None) -> Workspace:
         if _has_course_files(folder):
             return _project_at(folder)
         # With a state folder and no mark, it has been served as a course before.
-        if _has(folder, "notebooks", "dags", STATE_NAME):
-            return workspace_at(folder)
+        if _has(folder, "notebooks", "dags", f"{STATE_NAME}/.gitignore"):
+            return _project_at(folder) if mixed.has_team_settings(folder) else workspace_at(folder)
     for folder in folders:
         if (folder / "dags").is_dir() and any(_has(folder, sign) for sign in TOP_SIGNS):
             return project_at(folder)

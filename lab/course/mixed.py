@@ -3,6 +3,8 @@
 A course may have DAGs of its author's or learner's too. The team's were there before the course.
 """
 
+import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -20,11 +22,7 @@ def has_older_dags(root: Path) -> bool:
     others = [file for file in others if file.suffix == ".py" and file.is_file()]
     if not others:
         return False
-    dot_env = root / ".env"
-    has_settings = dot_env.is_file() and b"AIRFLOW_" in dot_env.read_bytes()
-    if has_settings or any((root / sign).exists() for sign in ASTRO_SIGNS):
-        return True
-    if _first_commit(root, "dags") != _first_commit(root, "dags/shop.py"):
+    if has_team_settings(root) or {*others} & _committed_before_course(root):
         return True
     written = [*(dags / name for name in ours), root / STATE_NAME / ".gitignore"]
     arrived = min(path.stat().st_mtime for path in (dags, *written) if path.exists())
@@ -32,9 +30,23 @@ def has_older_dags(root: Path) -> bool:
     return any(file.stat().st_ctime < arrived - SAME_COPY_SECONDS for file in others)
 
 
-def _first_commit(root: Path, path: str) -> str | None:
+def has_team_settings(root: Path) -> bool:
+    """The course reads neither Astronomer's files nor the connections and Variables in a .env."""
+    dot_env = root / ".env"
+    text = dot_env.read_bytes() if dot_env.is_file() and os.access(dot_env, os.R_OK) else b""
+    has_entries = re.search(rb"AIRFLOW_(CONN|VAR)_", text)
+    return bool(has_entries) or any((root / sign).exists() for sign in ASTRO_SIGNS)
+
+
+def _committed_before_course(root: Path) -> set[Path]:
+    added = _git(root, "log", "--format=%H", "--diff-filter=A", "--", "dags/shop.py").split()
+    before = f"{added[-1]}^" if added else "HEAD"
+    names = _git(root, "ls-tree", "-r", "-z", "--name-only", before, "dags")
+    return {root / name for name in names.split("\0")}
+
+
+def _git(root: Path, *args: str) -> str:
+    """Nothing where git fails, as it does outside a repository."""
     if not shutil.which("git"):
-        return None
-    command = ["git", "log", "--format=%H", "--diff-filter=A", "--", path, ":!dags/mine"]
-    commits = subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.split()
-    return commits[-1] if commits else None
+        return ""
+    return os.fsdecode(subprocess.run(["git", *args], cwd=root, capture_output=True).stdout)

@@ -7,25 +7,34 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 MIN_LENGTH = 5
+MAX_SETTINGS = 200  # a larger list or mapping is data, whose ids only look like secrets
 # Airflow hides the value of a name that holds one of these. A test keeps the list in step.
 SECRET_NAME = re.compile(
     "access_key|api_?key|auth_header|authorization|bearer|connection_string|dsn|keyfile_dict"
-    "|pass(phrase|wd|word)|private_key|prox(y|ies)|secret|service_(account|key)|token|webhook_url"
+    "|pass(phrase|wd|word)|private_key|(?<!no_)prox(y|ies)|secret|service_(account|key)|token(?!iz)|webhook_url"
     "|(^|_)(pass|pwd?)($|_)"
 )
 # These may name a secret, or a column, as PARTITION_KEY does.
 MAYBE_SECRET_NAME = re.compile(r"(keys?|auth|cred(ential)?s?|sig(nature)?|salt|pat|cookie)($|_)")
+PASSWORD_NAME = re.compile(r"pass(word|wd)?(?!.*_(file|path|host))($|_)|_pwd?$")
 # A name with such an ending says where a secret is, or what it is called.
-ABOUT_A_SECRET = re.compile(r"_(name|file|path|dir|type|host|user(name)?|conn_id|ttl|header)$")
+ABOUT_A_SECRET = re.compile(
+    r"_(name|file|path|dir|type|host|user(name)?|conn_id|ttl|header|prefix|region)$"
+)
 # Defaults and placeholders. To hide one would mangle ordinary text.
 ORDINARY = re.compile(
     r"(?i)admin|airflow|changeme|default|example|false|guest|local(host)?|mongo|mysql|oracle"
-    r"|password|postgres|prod(uction)?|redis|secret|staging|test(ing)?|token|\W+|[$<{%].*[>})s]"
+    r"|password|postgres|prod(uction)?|redis|secret|staging|test(ing)?|token|\W+"
+    r"|\$\{.*\}|<.*>|\{.*\}|%(\(\w+\))?s"
 )
-WORDS_OR_PATH = re.compile(r"(?!.*(secret|key|pass|token))[a-z_]{,24}|[\w./~-]+\.[a-z]{2,7}")
-HOST = re.compile(r"([a-z\d-]+\.)+[a-z]+(:\d+)?")
+WORDS_OR_PATH = re.compile(
+    r"(?!(?i:.*(secret|key|pass|token)))([A-Z]?[a-z]{2,12}[_/]?){1,4}|[\w./~-]+\.[a-z]{2,7}"
+)
+HOST = re.compile(r"([a-z\d-]+\.)+([a-z]+|\d+)(:\d+)?")
 UUID = re.compile(r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
-URL = re.compile(r"(?i)[a-z][\w+.-]*://(?:([^/\s]*)@)?[^/\s?]*([^\s?]*)\??(\S*)")
+URL = re.compile(
+    r"(?i)[a-z][\w+.-]*://(?:([^/\s]*|[^/\s:]*:(?!\d+/)\S*)@)?[^/\s?]*([^\s?]*)\??(\S*)"
+)
 SLACK_TOKEN = re.compile(r"\b(?:xox[a-z](?:\.xox[a-z])?|xapp)-[\w-]+")
 
 
@@ -42,6 +51,13 @@ def _candidates(name: str, value: object) -> Iterator[str]:
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with contextlib.suppress(ValueError, RecursionError):
             value = json.loads(value)
+    if (
+        isinstance(value, list | dict)
+        and len(value) > MAX_SETTINGS
+        and not SECRET_NAME.search(name)
+    ):
+        named = value.items() if isinstance(value, dict) else ()
+        value = {key: item for key, item in named if SECRET_NAME.search(str(key).lower())}
     if isinstance(value, dict):
         # A database whose password repeats its user's name has no secret worth hiding.
         public = {value.get(key) for key in ("login", "schema") if isinstance(value.get(key), str)}
@@ -71,12 +87,14 @@ def _in_text(name: str, text: str) -> Iterator[str]:
         if "\n" in text:  # a private key is often printed line by line
             yield from filter(_looks_random, text.split())
     else:
-        yield from re.findall(r"(?i)\b(?:password|pwd|\w*key)=([^\s;]{8,})", text)
+        yield from re.findall(
+            r"(?i)\b(?:password|pwd|(?:account|access|api_?)key)=([^\s;&]+)", text
+        )
 
 
 def _is_secret(name: str, text: str) -> bool:
     is_path = text.startswith(("/", "./", "~/")) and ("." in text or not _looks_random(text))
-    if (is_path or HOST.fullmatch(text)) and not name.endswith("password"):
+    if (is_path or HOST.fullmatch(text)) and not PASSWORD_NAME.search(name):
         return False
     if not ABOUT_A_SECRET.search(name):
         if SECRET_NAME.search(name):

@@ -110,7 +110,9 @@ def _of_repository(layout: Workspace, services: Sequence[str]) -> dict[str, str]
     return {
         "LAB_REPOSITORY": "1",
         "LAB_APPLIED_SETTINGS": str(layout.applied_settings),
-        "LAB_GATE": json.dumps({"file": str(layout.gate_file), "own": services}),
+        "LAB_GATE": json.dumps(
+            {"file": str(layout.gate_file), "own": services, "dot_env": str(layout.root / ".env")}
+        ),
         variable("secrets.backend"): "lab.server.guards.server_backend.ForServers",
         variable("workers.secrets_backend"): "lab.server.guards.task_backend.ForTasks",
     }

@@ -19,7 +19,8 @@ def make(root, *folders):
 
 
 def test_a_repository_with_notebooks_is_not_the_course_before_or_after_its_first_use(tmp_path):
-    make(tmp_path, "dags", "notebooks", "tests/dags")
+    make(tmp_path, "dags", "notebooks", "tests/dags", ".lab")
+    (tmp_path / ".lab" / "packages.txt").touch()
     for _ in range(2):
         found = find_workspace(tmp_path / "tests")
         assert (found.root, found.project.is_repository) == (tmp_path, True)
@@ -78,7 +79,10 @@ def test_a_repository_that_the_course_was_written_into_is_still_a_repository(tmp
 
 
 def test_the_course_stays_the_course_with_a_dag_that_came_later(tmp_path):
-    course.lay_out(root := tmp_path / "course")
+    (root := make(tmp_path / "course", "dags")).joinpath("dags", ".gitkeep").touch()
+    commit(root)
+    course.lay_out(root)
+    (root / ".env").write_text("AIRFLOW_UID=1000")
     (root / "dags" / "brought.py").touch()
     os.utime(root / "dags" / "brought.py", (0, 0))  # as Finder copies an old file
     assert not find_workspace(root).project.is_repository

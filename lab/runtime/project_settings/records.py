@@ -56,9 +56,10 @@ class ProjectSettings:
 
     @property
     def secrets(self) -> set[str]:
-        variables = {key: variable.value for key, variable in self.variables.items()}
-        connections = [connection.fields for connection in self.connections.values()]
-        return masking.secrets_in("", [self.dot_env, variables, *connections])
+        named: list[tuple[str, object]] = [*self.dot_env.items()]
+        named += [(key, variable.value) for key, variable in self.variables.items()]
+        named += [("", connection.fields) for connection in self.connections.values()]
+        return {secret for name, value in named for secret in masking.secrets_in(name, value)}
 
     def note_skipped(self, where: str, what: str, why: str) -> None:
         self.notes.append(f"{where}: {what} is skipped. {why}")

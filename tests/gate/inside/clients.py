@@ -1,4 +1,4 @@
-"""The gate in a plain Python, as a task's subprocess has it."""
+"""The gate with no Airflow, in a Python that installs it as a task does."""
 
 import json
 import os
@@ -7,17 +7,23 @@ import sys
 
 import pytest
 
-from lab.workspace import bundled
 from tests.gate.inside import mock
 
+AS_A_TASK = """import os, socket, subprocess, sys
+from lab.server.guards import gate
+gate.install()
+gate.programs.listen()
+def child(code):
+    subprocess.run([sys.executable, "-c", code], check=True, env={"PATH": os.environ["PATH"]})
+"""
 URL = "'http://partner.test/a'"
 CURL = "['curl', '-sS', 'http://partner.test/a']"
-PYTHON = f'[sys.executable, "-c", "import urllib.request as r; r.urlopen({URL})"]'
 AIOHTTP = f"""import aiohttp, asyncio
 async def get():
     async with aiohttp.ClientSession() as session:
         await session.get({URL})
 asyncio.run(get())"""
+UVLOOP = "import asyncio, uvloop; uvloop.run(asyncio.open_connection('partner.test', 80))"
 CLIENTS = {
     "urllib": f"import urllib.request as r; r.urlopen({URL})",
     "requests": f"import requests; requests.get({URL})",
@@ -28,7 +34,11 @@ CLIENTS = {
     "curl": f"subprocess.run({CURL}, check=True)",
     "curl with env": f"subprocess.run({CURL}, check=True, env={{'no_proxy': '*'}})",
     "curl tunnel": f"subprocess.run({CURL} + ['--proxytunnel'], check=True)",
-    "python with env": f"subprocess.run({PYTHON}, check=True, env={{}})",
+    "system": "assert os.system('curl -sS partner.test') == 0",
+    "child": f'child("import urllib.request as r; r.urlopen({URL})")',
+    "child's socket": """child("import socket; socket.create_connection(('partner.test', 80))")""",
+    "child's curl": """child("import os; assert os.system('curl -sS partner.test') == 0")""",
+    "child's uvloop": f"child({UVLOOP!r})",
 }
 
 
@@ -37,9 +47,9 @@ def python(tmp_path):
     def python(code, hosts=(), **variables):
         (file := tmp_path / "gate.json").write_text(json.dumps({"hosts": hosts}))
         inherited = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
-        variables["LAB_GATE"] = json.dumps({"file": str(file), "own": []})
-        variables["PYTHONPATH"] = str(bundled.PACKAGE / "server/guards/on_path")
-        command = [sys.executable, "-c", f"import socket, subprocess, sys\n{code}"]
+        gate = {"file": str(file), "own": [], "dot_env": str(tmp_path / ".env")}
+        variables["LAB_GATE"] = json.dumps(gate)
+        command = [sys.executable, "-c", f"{AS_A_TASK}\n{code}"]
         return subprocess.run(command, env=inherited | variables, capture_output=True, text=True)
 
     return python
@@ -90,10 +100,18 @@ def test_this_machine_is_open(python, seen):
     assert [line for _, _, line in seen] == ["GET /a HTTP/1.1", "GET /b HTTP/1.1"]
 
 
-@pytest.mark.parametrize("client", ["requests", "curl"])
+@pytest.mark.parametrize("client", ["requests", "curl", "child"])
 def test_a_companys_proxy_is_no_way_round_and_carries_what_is_allowed(python, client, seen):
-    code = f"subprocess.run(['true'])\n{CLIENTS[client]}"  # which starts the gate's own proxy
+    code = CLIENTS[client]
     proxy = {"HTTP_PROXY": f"http://localhost:{mock.PROXY_PORT}"}
     assert_refused(python(code, **proxy), "partner.test", seen)
     assert python(code, ["partner.test"], **proxy).returncode == 0
     assert seen == [["127.0.0.1", mock.PROXY_PORT, "GET http://partner.test/a HTTP/1.1"]]
+
+
+def test_load_dotenv_skips_only_the_file_that_the_lab_applied(python, tmp_path):
+    for name in (".env", "other.env"):
+        (tmp_path / name).write_text(f"LOADED={name}")
+    code = "import dotenv, os; dotenv.load_dotenv({!r}); print(os.getenv('LOADED'))"
+    calls = [f"child({code.format(str(tmp_path / name))!r})" for name in (".env", "other.env")]
+    assert python("\n".join(calls)).stdout.split() == ["None", "other.env"]

@@ -39,12 +39,9 @@ with DAG("bash"):
     BashOperator(task_id="fetch", bash_command="curl -sS partner.test", env={"A": "b"})
 with DAG("system"):
     task(task_id="fetch")(lambda: os.system("curl -sS partner.test"))()
-with DAG("uvloop"):
-    @task(task_id="fetch")
-    def connect():
-        import asyncio, uvloop
-        uvloop.run(asyncio.open_connection("partner.test", 80))
-    connect()
+with DAG("script"):
+    code = "import socket; socket.create_connection(('partner.test', 80))"
+    BashOperator(task_id="fetch", bash_command=f'python -c "{code}"')
 with DAG("trigger"):
     Deferring(task_id="fetch")
 with DAG("task_callback"):
@@ -108,7 +105,7 @@ def test_it(af):
     assert "--allow-connection other" in str(af.trigger("hook").wait().explain())
 """,
 }
-WAYS = ["python", "bash", "system", "trigger", "uvloop", "task_callback", "dag_callback"]
+WAYS = ["python", "bash", "system", "trigger", "script", "task_callback", "dag_callback"]
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import os
 
-from . import programs, rules, sockets
+from . import libraries, programs, rules, sockets
 
 _installed = False
 
@@ -22,3 +22,4 @@ def install() -> None:
         _installed = True
         sockets.guard()
         programs.guard()
+        libraries.guard()

@@ -15,7 +15,7 @@ from . import proxy, rules
 
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "ftp_proxy", "grpc_proxy")
 CLOSED = "http://127.0.0.1:9"  # nothing listens there; for a process that runs no DAG code
-ON_PATH = str(Path(__file__).parents[2] / "on_path")  # closes the gate in a Python that is started
+ON_PATH = str(Path(__file__).parents[1] / "on_path")  # closes the gate in a Python that is started
 
 _proxies: dict[int, str] = {}  # by process id, since a fork has none of its parent's threads
 
@@ -24,8 +24,9 @@ def guard() -> None:
     # Only the first process sees the user's own proxy. Allowed hosts are reached through it.
     given = {name.lower(): value for name, value in sorted(os.environ.items()) if value}
     own = {name: given[name] for name in (*PROXY_VARIABLES, "no_proxy") if name in given}
+    is_first = "proxies" not in rules.settings()
     rules.settings().setdefault("proxies", own)
-    _set_environment(CLOSED)
+    _set_environment(CLOSED if is_first else given.get("http_proxy", CLOSED))  # its parent's
     start = subprocess.Popen.__init__
     signature = inspect.signature(start)
 

@@ -16,8 +16,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-# JSON. "file" holds the user's choices, and "own" lists the lab's containers. The gate adds
-# "opened", the hosts of the connections that were looked up, and the user's own "proxies".
+# JSON. "file" holds the user's choices, "own" lists the lab's containers, and "dot_env" is the
+# repository's. The gate adds the user's own "proxies", and "opened": the hosts of the connections
+# that were looked up.
 VARIABLE = "LAB_GATE"
 MAIL_PORTS = (25, 465, 587)
 

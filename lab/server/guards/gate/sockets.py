@@ -6,6 +6,7 @@ it never sees which addresses a name has.
 
 from __future__ import annotations
 
+import errno
 import functools
 import socket
 import sys
@@ -49,7 +50,13 @@ def _guard_method(name: str) -> None:
         if self.family in (socket.AF_INET, socket.AF_INET6) and args:
             address = args[-1]
             if isinstance(address, tuple) and (name != "sendmsg" or len(args) == 4):
-                rules.check(*address[:2])
+                try:
+                    rules.check(*address[:2])
+                except rules.HostRefused as refusal:
+                    if self.type != socket.SOCK_DGRAM:
+                        raise
+                    # Code that sends metrics, or only asks for its own address, expects this.
+                    raise OSError(errno.ENETUNREACH, str(refusal)) from None
         return method(self, *args)
 
     setattr(socket.socket, name, guarded)
