@@ -47,8 +47,6 @@ def stop_copying_task_output() -> None:
 def enforce_in_background() -> None:
     from airflow.configuration import conf
 
-    from lab.server import noisy_tasks
-
     run_logs = Path(conf.get("logging", "base_log_folder"))
     component_logs = os.environ.get("LAB_COMPONENT_LOGS")  # in containers, Docker limits those
 
@@ -67,7 +65,6 @@ def enforce_in_background() -> None:
                 prune(run_logs)
 
     threading.Thread(target=enforce, name="log-limits", daemon=True).start()
-    threading.Thread(target=noisy_tasks.watch, args=(run_logs, MAX_TASK_LOG), daemon=True).start()
 
 
 def shorten(log: Path, limit: int = MAX_COMPONENT_LOG) -> None:

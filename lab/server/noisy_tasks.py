@@ -7,16 +7,22 @@ heartbeat, on any executor, and the triggerer drops the trigger of a deferred ta
 import contextlib
 import json
 import os
+import threading
 import time
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from airflow.configuration import conf
 from airflow.models.log import Log
 from airflow.models.taskinstance import TaskInstance
 from airflow.utils.session import create_session
+from fastapi import APIRouter, FastAPI
 from sqlalchemy import Row, select, update
 from sqlalchemy.exc import SQLAlchemyError
+
+from lab.server.log_limits import MAX_TASK_LOG
 
 STOPPED_EVENT = "lab log limit"  # in Airflow's audit log, where `explain` finds it
 CHECK_INTERVAL = 2  # seconds; nothing signals that a file has grown
@@ -26,7 +32,18 @@ KEY = ("dag_id", "run_id", "task_id", "map_index", "try_number")
 IS_AT_WORK = TaskInstance.state.in_(("running", "deferred"))
 
 
-def watch(logs: Path, limit: int) -> None:
+@contextlib.asynccontextmanager
+async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
+    """No sooner: a query while the server still imports Airflow's models can deadlock with it."""
+    logs = Path(conf.get("logging", "base_log_folder"))
+    threading.Thread(target=_watch, args=(logs, MAX_TASK_LOG), daemon=True).start()
+    yield
+
+
+router = APIRouter(lifespan=_lifespan)
+
+
+def _watch(logs: Path, limit: int) -> None:
     query = select(TaskInstance.id, *(getattr(TaskInstance, name) for name in KEY))
     ending: list[tuple[Path, int, float]] = []  # a stopped task's log, its size then, and when
     while True:

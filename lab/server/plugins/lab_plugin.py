@@ -23,8 +23,9 @@ class LabPlugin(AirflowPlugin):
     @cached_property
     def fastapi_apps(self) -> list[dict[str, object]]:  # type: ignore[override]
         """Imported only when asked for, since every task loads this plugin too."""
-        from lab.server import endpoints, snapshots, versions
+        from lab.server import endpoints, noisy_tasks, snapshots, versions
 
+        endpoints.app.include_router(noisy_tasks.router)
         endpoints.app.include_router(versions.router)
         endpoints.app.include_router(snapshots.router)
         return [{"name": "lab", "app": endpoints.app, "url_prefix": "/lab"}]
