@@ -1,4 +1,4 @@
-"""Labs other than the one under test: the first release, and a copy of this checkout."""
+"""Labs other than the one under test: earlier releases, and a copy of this checkout."""
 
 import shutil
 import subprocess
@@ -13,6 +13,7 @@ from lab import course
 from tests.tiers import lacks, program
 
 RELEASE = "3648a7ab48b0846a053d0dc29bd9b58cbb5647f4"
+WITH_STATE_INSIDE = "5046d6f2d3ee6d20ee600721ad35a6ab8b16c75d"  # 0.3.0
 LAB_COMMAND = """#!/bin/sh
 exec "$(dirname "$0")/python" -P -c 'from lab.cli import main; main()' "$@"
 """
@@ -29,11 +30,11 @@ def commit(folder):
     git(folder, "commit", "--quiet", "--message=work")
 
 
-def unpack_release(folder):
-    command = [program("git"), "archive", RELEASE]
+def unpack_release(folder, commit=RELEASE):
+    command = [program("git"), "archive", commit]
     archive = subprocess.run(command, cwd=course.home(), capture_output=True)
     if archive.returncode:
-        lacks("the first release's commit: in a shallow clone, run `git fetch --unshallow`")
+        lacks("an earlier release's commit: in a shallow clone, run `git fetch --unshallow`")
     folder.mkdir()
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder

@@ -54,7 +54,8 @@ class Learner:
         expect(prompt).to_have_text("[ ]:")
         self.page.keyboard.press("Control+Enter")
         expect(prompt).to_have_text(re.compile(r"\[\d+\]"), timeout=4 * MINUTE)
-        assert bool(self.errors()) == fails, self.errors()
+        errors = self._errors(cell).all_text_contents()
+        assert bool(errors) == fails, errors
         return cell.locator(".jp-OutputArea").text_content()
 
     def run_all(self):
@@ -93,6 +94,8 @@ class Learner:
     def errors(self):
         return self._errors().all_text_contents()
 
-    def _errors(self):
+    def _errors(self, within=None):
         # JupyterLab gives a traceback this type too.
-        return self.document.locator("[data-mime-type='application/vnd.jupyter.stderr']")
+        return (within or self.document).locator(
+            "[data-mime-type='application/vnd.jupyter.stderr']"
+        )

@@ -46,6 +46,16 @@ def exception_of(facts: Facts, task: Task) -> Raised | None:
     return None
 
 
+def last_output(facts: Facts, task: Task, error: Raised) -> str:
+    """Of a Bash command that failed, whose error gives only its exit code."""
+    output = [
+        entry.event
+        for entry in facts.log(task)
+        if entry.is_own and entry.logger.endswith("SubprocessHook") and entry.event.strip()
+    ]
+    return output[-1] if output and error.message.startswith("Bash command failed") else ""
+
+
 def of_child(facts: Facts, child: Child) -> str:
     """Why a child run failed, as evidence."""
     its = facts.other(child.dag_id, child.run_id)
@@ -231,14 +241,9 @@ def _raised(facts: Facts, task: Task) -> Diagnosis | None:
     if not (error := exception_of(facts, task)):
         return None
     evidence = error.quote
-    output = [
-        entry.event
-        for entry in facts.log(task)
-        if entry.is_own and entry.logger.endswith("SubprocessHook") and entry.event.strip()
-    ]
-    if output and error.message.startswith("Bash command failed"):
-        evidence += f"\nIts last output: {redact(output[-1])}"
-        error = replace(error, message=f"{error.message}\n{output[-1]}")
+    if output := last_output(facts, task, error):
+        evidence += f"\nIts last output: {redact(output)}"
+        error = replace(error, message=f"{error.message}\n{output}")
     if cause := causes.of(facts, error, task):
         what = f"{task.name} failed: {cause.because}."
         return Diagnosis(cause.rule, what, lines(evidence, cause.evidence), cause.fix, cause.topic)

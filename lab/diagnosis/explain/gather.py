@@ -128,12 +128,14 @@ def _with_waits(api: Api, facts: Facts, stopped: tuple[str, ...] | None = None) 
     parents = sorted({task.task_id for task in waiting if task.rendered.get("wait_for_completion")})
     children = (child for one in parents for child in child_runs.triggered_by(api, *facts.key, one))
     looking = [task for task in waiting if task.is_sensor][:MAX_LOGS]
+    # The gate may have refused them.
+    retrying = facts.tasks_in("up_for_retry") if api.workspace.project.is_repository else []
     facts = replace(
         facts,
         stopped=tuple(api.stopped_components()) if stopped is None else stopped,
         file_state=_file_state(api, facts) if facts.dag.stale else None,
         children=tuple(itertools.islice(children, MAX_RELATED)),
-        logs={task.name: _log(api, facts, task) for task in looking},
+        logs={task.name: _log(api, facts, task) for task in (*looking, *retrying[:MAX_LOGS])},
     )
     return _with_targets(api, facts, looking)
 

@@ -134,7 +134,7 @@ def obstacle(facts: Facts, task: str | None = None) -> Diagnosis | None:
     """Why waiting cannot help: for the run's end or, given a task's name, for that task."""
     waits = Waits(facts, timeouts=True)
     if task is None or facts.ended:
-        return waits.of_run(*facts.key)
+        return waits.of_run(*facts.key) or refusals.before_retry(facts, facts.ordered)
     names = (task, task.partition("[")[0])  # a mapped task may have yet to expand
     return waits.of_tasks(facts, [one for one in facts.ordered if one.name in names])
 

@@ -13,8 +13,8 @@ AS_A_TASK = """import os, socket, subprocess, sys
 from lab.server.guards import gate
 gate.install()
 gate.programs.listen()
-def child(code):
-    subprocess.run([sys.executable, "-c", code], check=True, env={"PATH": os.environ["PATH"]})
+def child(code, python=sys._base_executable):  # which has neither the lab nor any package
+    subprocess.run([python, "-c", code], check=True, env={"PATH": os.environ["PATH"]})
 """
 URL = "'http://partner.test/a'"
 CURL = "['curl', '-sS', 'http://partner.test/a']"
@@ -38,7 +38,7 @@ CLIENTS = {
     "child": f'child("import urllib.request as r; r.urlopen({URL})")',
     "child's socket": """child("import socket; socket.create_connection(('partner.test', 80))")""",
     "child's curl": """child("import os; assert os.system('curl -sS partner.test') == 0")""",
-    "child's uvloop": f"child({UVLOOP!r})",
+    "child's uvloop": f"child({UVLOOP!r}, sys.executable)",
 }
 
 
@@ -113,5 +113,19 @@ def test_load_dotenv_skips_only_the_file_that_the_lab_applied(python, tmp_path):
     for name in (".env", "other.env"):
         (tmp_path / name).write_text(f"LOADED={name}")
     code = "import dotenv, os; dotenv.load_dotenv({!r}); print(os.getenv('LOADED'))"
-    calls = [f"child({code.format(str(tmp_path / name))!r})" for name in (".env", "other.env")]
+    calls = [
+        f"child({code.format(str(tmp_path / name))!r}, sys.executable)"
+        for name in (".env", "other.env")
+    ]
     assert python("\n".join(calls)).stdout.split() == ["None", "other.env"]
+
+
+def test_a_child_that_has_the_lab_uses_one_gate(python, seen):
+    code = """import socket
+from lab.server.guards import gate
+from lab.server.guards.gate import rules
+gate.install()
+rules.open_to(["partner.test"])
+socket.create_connection(("partner.test", 80))"""
+    done = python(f"child({code!r}, sys.executable)")
+    assert done.returncode == 0, done.stderr

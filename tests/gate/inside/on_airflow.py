@@ -35,6 +35,8 @@ class Deferring(BaseOperator):
 
 with DAG("python"):
     task(fetch)()
+with DAG("retrying"):
+    task(fetch, retries=3)()
 with DAG("bash"):
     BashOperator(task_id="fetch", bash_command="curl -sS partner.test", env={"A": "b"})
 with DAG("system"):
@@ -134,6 +136,15 @@ def test_each_way_is_refused_with_the_command_that_allows_it(refused, way):
     assert "refused" not in str(refused["environment"].explain())  # the plugin's call is not its
     if way != "dag_callback":
         assert command in run["fetch"].log()
+
+
+def test_a_wait_does_not_sit_out_the_retries_of_a_refused_task(team):
+    run = team.trigger("retrying")
+    with pytest.raises(
+        lab.Stuck, match=r"(?s)^fetch failed: the lab refused.*--allow-host partner"
+    ):
+        run.wait()
+    run.mark("failed")
 
 
 def test_an_import_and_a_plugin_are_refused(team):
