@@ -19,12 +19,11 @@ from lab.rest.api import path
 from tests.diagnosis.explain import recordings
 
 DAY = "2022-10-02"
-# Airflow's own examples, of those that contact no host and make no virtual environment.
+# Airflow's own examples that contact no host, make no virtual environment and ignore the weekday.
 EXAMPLES = [
     "example_asset_alias.py",
     "example_bash_operator.py",
     "example_branch_datetime_operator.py",
-    "example_branch_day_of_week_operator.py",
     "example_dynamic_task_mapping.py",
     "example_latest_only_with_trigger.py",
     "example_nested_branch_dag.py",

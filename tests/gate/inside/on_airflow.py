@@ -5,7 +5,9 @@ import os
 import subprocess
 import sys
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
 import lab
 from lab import runtime
@@ -200,3 +202,20 @@ def test_pytest_gets_its_own_hosts_and_no_connection_and_spares_the_users_lab(te
     assert done.returncode == 0, done.stdout
     assert runtime.status(team.workspace).healthy
     assert json.loads(team.workspace.allowed_file.read_bytes())["hosts"] == []
+
+
+def test_the_copy_in_which_lessons_run_has_the_gate_too(team, command, seen):
+    root = team.workspace.root
+    (root / "notebooks").mkdir()
+    code = "import lab\naf = lab.start()\nfor name in ('python', 'slack_client'):\n"
+    code += "    print(af.trigger(name).wait())"
+    nbformat.write(new_notebook(cells=[new_code_cell(code)]), root / "notebooks/01_ours.ipynb")
+    runtime.down(team.workspace)
+    states = set(team.workspace.private.parent.iterdir())
+    done = command(root, "refresh", "--allow-host", "partner.test")
+    assert done.returncode == 0, done.stdout + done.stderr
+    saved = (root / "notebooks/01_ours.ipynb").read_text()
+    assert "python (no logical date): success" in saved
+    assert "--allow-host slack.com" in saved
+    assert {address for address, _, _ in seen} == {mock.PARTNER}
+    assert set(team.workspace.private.parent.iterdir()) == states
