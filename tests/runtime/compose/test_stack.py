@@ -210,6 +210,7 @@ def test_a_copy_runs_beside_the_original_with_a_provider_of_its_own(
 
 @pytest.mark.release
 def test_down_with_volumes_in_a_copy_spares_the_originals_history(stack, docker, tmp_path):
+    stack.trigger("who").wait()
     runs = len(stack.dag("who").runs())
     copy = shutil.copytree(stack.workspace.root, tmp_path / stack.workspace.root.name)
     docker("compose", "down", "--volumes", cwd=copy)
