@@ -65,11 +65,11 @@ def apply(api: Api, inbox: Inbox) -> None:
     if not workspace.project.is_repository:
         return
     with workspace.lock("settings"):
-        lifecycle.apply_safeguards(workspace)
+        settings, now = project_settings.read(workspace), {}
+        lifecycle.apply_safeguards(workspace, settings)
         record = _read(workspace.applied_settings)
         before, earlier_hosts = record.get("applied", {}), record.get("hosts", [])
         hosts = allowed.read(workspace).hosts
-        settings, now = project_settings.read(workspace), {}
         for where, wanted in _entities(workspace, settings, inbox).items():
             digests = {name: _digest(workspace, entity) for name, entity in wanted.items()}
             earlier = before.get(where, {})

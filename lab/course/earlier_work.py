@@ -2,12 +2,11 @@
 
 import functools
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
 from lab.course import notebook_files
 from lab.course.notebook_files import Notebook
+from lab.workspace import git
 
 FIRST_LESSONS = Path(__file__).with_name("lessons-0.1.0.json")  # the digests of their cells
 
@@ -30,22 +29,15 @@ def comes_from_first(name: str, notebook: Notebook, current: Notebook) -> bool:
 
 
 def committed(checkout: Path, name: str, commit: str = "HEAD") -> Notebook | None:
-    return notebook_files.parse(_git(checkout, "show", f"{commit}:./notebooks/{name}"))
+    return notebook_files.parse(git.output(checkout, "show", f"{commit}:./notebooks/{name}"))
 
 
 def stashed(checkout: Path) -> dict[str, list[Notebook]]:
     """The lessons in git's stash, newest first. `git pull` tells a learner to put them there."""
     found: dict[str, list[Notebook]] = {}
-    for stash in _git(checkout, "stash", "list", "--format=%H").decode().split():
-        changed = _git(checkout, "diff", "--name-only", f"{stash}^", stash, "--", "notebooks")
+    for stash in git.output(checkout, "stash", "list", "--format=%H").decode().split():
+        changed = git.output(checkout, "diff", "--name-only", f"{stash}^", stash, "--", "notebooks")
         for name in first_lessons():
             if name.encode() in changed and (notebook := committed(checkout, name, stash)):
                 found.setdefault(name, []).append(notebook)
     return found
-
-
-def _git(checkout: Path, *args: str) -> bytes:
-    """Nothing where git fails, as it does in a download of the source."""
-    if not shutil.which("git"):
-        return b""
-    return subprocess.run(["git", *args], cwd=checkout, capture_output=True).stdout

@@ -3,7 +3,6 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from lab.course import mixed
 from lab.course.lessons import LESSONS
@@ -49,8 +48,8 @@ def _project_at(root: Path, state: Path | None = None) -> Workspace:
             return course
         state = state.resolve()
         workdir = state / course.project.workdir.relative_to(course.private)
-        changes: dict[str, Any] = {"state": state, "workdir": workdir, "added": state / "mine"}
-        return Workspace(replace(course.project, is_temporary=True, **changes))
+        moved = replace(course.project, state=state, workdir=workdir, added=state / "mine")
+        return Workspace(replace(moved, is_temporary=True))
     is_temporary = state is not None
     if state is not None:
         state = personal = state.resolve()

@@ -5,11 +5,9 @@ A course may have DAGs of its author's or learner's too. The team's were there b
 
 import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
-from lab.workspace import STATE_NAME, bundled
+from lab.workspace import STATE_NAME, bundled, git
 
 ASTRO_SIGNS = (".astro", "airflow_settings.yaml")
 SAME_COPY_SECONDS = 1  # files that came this close together were copied or cloned together
@@ -39,14 +37,7 @@ def has_team_settings(root: Path) -> bool:
 
 
 def _committed_before_course(root: Path) -> set[Path]:
-    added = _git(root, "log", "--format=%H", "--diff-filter=A", "--", "dags/shop.py").split()
-    before = f"{added[-1]}^" if added else "HEAD"
-    names = _git(root, "ls-tree", "-r", "-z", "--name-only", before, "dags")
-    return {root / name for name in names.split("\0")}
-
-
-def _git(root: Path, *args: str) -> str:
-    """Nothing where git fails, as it does outside a repository."""
-    if not shutil.which("git"):
-        return ""
-    return os.fsdecode(subprocess.run(["git", *args], cwd=root, capture_output=True).stdout)
+    added = git.output(root, "log", "--format=%H", "--diff-filter=A", "--", "dags/shop.py").split()
+    before = f"{added[-1].decode()}^" if added else "HEAD"
+    names = git.output(root, "ls-tree", "-r", "-z", "--name-only", before, "dags")
+    return {root / os.fsdecode(name) for name in names.split(b"\0")}

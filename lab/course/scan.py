@@ -17,8 +17,11 @@ def scan(*paths: str | Path, ignore: Iterable[str] = ()) -> scanner.Report:
 
     `ignore` names the rules to leave out.
     """
+    roots = set()
     for path in paths:  # the report quotes code, which may repeat a secret of the settings files
         with contextlib.suppress(LabError, OSError, TypeError):
-            masking.add(project_settings.read(find_workspace(path)).secrets)
+            if (workspace := find_workspace(path)).root not in roots:
+                roots.add(workspace.root)
+                masking.add(project_settings.read(workspace).secrets)
     lessons = {topic.value: lesson for topic, lesson in LESSONS.items()}
     return scanner.scan(*paths, lessons=lessons, ignore=ignore)

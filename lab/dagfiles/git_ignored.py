@@ -31,7 +31,7 @@ def among(files: Iterable[Path]) -> set[Path]:
 
 def hide(workspace: Workspace, copies: Sequence[Path]) -> None:
     """List files in the .gitignore of the folder for added DAGs. Call it before writing them."""
-    if not copies or workspace.added.is_relative_to(workspace.private):  # all of that is hidden
+    if not copies or workspace.added.is_relative_to(workspace.personal):  # all of that is hidden
         return
     visible = set(copies) - among(copies)
     ignore_file = workspace.added / ".gitignore"

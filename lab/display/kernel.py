@@ -7,6 +7,7 @@ from lab import masking
 from lab.display.status import in_notebook
 
 OUTPUTS = ("stream", "display_data", "update_display_data", "execute_result", "error")
+PICTURES = ("image/png", "image/jpeg")  # in base64, which masking could only damage
 
 
 def mask_outputs() -> None:
@@ -20,7 +21,7 @@ def mask_outputs() -> None:
         # The reply to a cell that failed repeats the error, and papermill prints that.
         kind, content = message["header"]["msg_type"], message.get("content")
         if isinstance(content, dict) and (kind in OUTPUTS or content.get("status") == "error"):
-            message = message | {"content": masking.mask_all(content, masking.masker())}
+            message = message | {"content": masking.mask_all(content, masking.masker(), PICTURES)}
         return serialize(session, message, *args, **options)
 
     session.serialize = masked

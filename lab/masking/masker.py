@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -59,15 +59,14 @@ def mask(text: str) -> str:
     return masker()(text)
 
 
-def mask_all(value: Any, hide: Callable[[str], str] = mask) -> Any:
-    """A copy of JSON data with each string masked, but for the pictures in a notebook's output."""
+def mask_all(value: Any, hide: Callable[[str], str] = mask, skip: Container[str] = ()) -> Any:
+    """A copy of JSON data with each string masked, except under the keys in `skip`."""
     if isinstance(value, dict):
         return {
-            key: item if key in ("image/png", "image/jpeg") else mask_all(item, hide)
-            for key, item in value.items()
+            key: item if key in skip else mask_all(item, hide, skip) for key, item in value.items()
         }
     if isinstance(value, list):
-        return [mask_all(item, hide) for item in value]
+        return [mask_all(item, hide, skip) for item in value]
     return hide(value) if isinstance(value, str) else value
 
 

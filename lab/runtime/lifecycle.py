@@ -55,7 +55,7 @@ def up(workspace: Workspace, runtime: str | None = None, workers: int | None = N
             if running:
                 restarts.wait_for_tasks(Api(workspace, chosen.status), progress)
             _exempt_earlier_logs(workspace)
-            apply_safeguards(workspace)
+            apply_safeguards(workspace, project_settings.read(workspace))
             restarts.forget(workspace)
             chosen.start()
             restarts.record(workspace)
@@ -78,9 +78,8 @@ def stop_when_idle(workspace: Workspace, progress: Progress) -> None:
     runtime.stop()
 
 
-def apply_safeguards(workspace: Workspace) -> None:
+def apply_safeguards(workspace: Workspace, settings: project_settings.ProjectSettings) -> None:
     """Tell the gate and the masker of the settings files, before any DAG code is given those."""
-    settings = project_settings.read(workspace)
     workspace.keep_secret(settings.secrets)
     if workspace.project.is_repository:
         allowed.tell_gate(workspace, settings)

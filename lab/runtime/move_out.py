@@ -8,7 +8,7 @@ from lab.display.status import Progress, notice
 from lab.runtime import lifecycle
 from lab.runtime.compose_project import ComposeProject
 from lab.workspace import STATE_NAME, Workspace, state_home
-from lab.workspace.files import disk_errors
+from lab.workspace.files import delete, disk_errors
 
 # state.json is last: while it is there, the move counts as unfinished.
 MOVED = ("history", "compose", "jupyter", "jupyter.log", "build.log", "state.json")
@@ -29,7 +29,7 @@ def run(workspace: Workspace) -> Workspace:
             outside = _copy(workspace, outside)
         state_home.mark(root, outside)
         for name in MOVED:
-            _delete(inside / name)
+            delete(inside / name)
     notice(f"The lab's secrets and history have moved out of this repository, to {outside}.")
     return Workspace(replace(workspace.project, state=outside))
 
@@ -47,7 +47,7 @@ def _copy(workspace: Workspace, outside: Path) -> Path:
         outside = outside.with_name(f"{outside.name}+")
     draft = outside.with_name(f".{outside.name}.draft")
     with disk_errors(outside):
-        _delete(draft)
+        delete(draft)
         draft.mkdir(mode=0o700, parents=True)
         for source in (workspace.private / name for name in MOVED):
             if source.is_dir():
@@ -56,10 +56,3 @@ def _copy(workspace: Workspace, outside: Path) -> Path:
                 shutil.copy2(source, draft)
         draft.rename(outside)
     return outside
-
-
-def _delete(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

@@ -20,6 +20,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 
 from lab import masking
 from lab.course.layout import notebooks_of
+from lab.display.kernel import PICTURES
 from lab.errors import BadInput
 from lab.notebook.kernels import OwnKernel
 from lab.teaching import lessons, sanitize
@@ -202,7 +203,7 @@ def _error_of(cell: Notebook) -> str:
 
 def _portable(output: Notebook, workspace: Workspace) -> Notebook:
     """An output without this run's links, ports, paths and secrets."""
-    output = nbformat.from_dict(masking.mask_all(output, workspace.masker()))
+    output = nbformat.from_dict(masking.mask_all(output, workspace.masker(), PICTURES))
 
     def clean(text: str) -> str:
         for pattern, replacement in sanitize.local_patterns(workspace.root).items():

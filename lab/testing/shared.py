@@ -14,7 +14,7 @@ from lab.errors import LabFault, NotFound
 from lab.runtime import allowed, runtime_of
 from lab.testing import removal
 from lab.workspace import Workspace
-from lab.workspace.files import write_atomic
+from lab.workspace.files import delete, write_atomic
 from lab.workspace.server_requests import CLEAN_UP
 
 CLEAN_UP_TIMEOUT = 90  # Airflow gives a DAG's callback that hangs 50 s
@@ -71,7 +71,7 @@ class SharedAirflow:
         parsing.parse_now(api, [parse.file for parse in parses if parse.changed_lookups])
         self._airflow.slack.clear()
         for path in (*workspace.logs.glob("dag_id=*"), *workspace.data.glob("*")):
-            _delete(path)
+            delete(path, ignore_errors=True)
         self._is_clean.touch()
 
     def _remove_added_dags(self) -> None:
@@ -80,17 +80,10 @@ class SharedAirflow:
             return
         parses = [p for p in parsing.latest_of_all(api).values() if p.file.is_relative_to(added)]
         for path in paths:
-            _delete(path)
+            delete(path, ignore_errors=True)
         for dag_id in {dag_id for parse in parses for dag_id in parse.dag_ids}:
             with contextlib.suppress(NotFound):
                 reset.forget(api, dag_id)
-
-
-def _delete(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
 
 
 def _not_clean(workspace: Workspace) -> LabFault:

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -63,6 +64,14 @@ def write_atomic(path: Path, content: bytes, mode: int = 0o644) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def delete(path: Path, *, ignore_errors: bool = False) -> None:
+    """A file, a link, or a folder with all that it holds. It need not exist."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=ignore_errors)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_record(path: Path, version: int, values: dict[str, Any], mode: int = 0o644) -> None:

@@ -99,9 +99,8 @@ class Workspace:
             with disk_errors(self.private), self.lock("state"):
                 if self._is_copy(state := self._load()):
                     self._save(state := state.for_copy(str(self.root)))
-        key, own = state.secrets.fernet, set(astuple(state.secrets))
-        store = self.logs / secret_store.NAME
-        masking.watch(store, lambda: secret_store.read(self.logs, key) - own)
+        own, store = state.secrets, self.logs / secret_store.NAME
+        masking.watch(store, lambda: secret_store.read(self.logs, own.fernet) - set(astuple(own)))
         return state
 
     def keep_secret(self, secrets: Collection[str]) -> None:

@@ -18,7 +18,7 @@ from lab.course.layout import project_at
 from lab.display.source import Source
 from lab.display.table import Table
 from lab.display.text import clip
-from lab.runtime import lifecycle
+from lab.runtime import lifecycle, project_settings
 from lab.teaching import execute
 
 KEY = "f3Ab91xQ7zLm20Pd"
@@ -123,7 +123,7 @@ def test_views_errors_and_cuts_are_masked():
 
 
 def test_another_process_knows_a_secret_that_the_files_no_longer_hold(repository):
-    lifecycle.apply_safeguards(repository)
+    lifecycle.apply_safeguards(repository, project_settings.read(repository))
     (repository.root / ".env").unlink()
     code = "import sys, lab.course.layout as l; print(l.find_workspace().masker()(sys.argv[1]))"
     command = [sys.executable, "-c", code, f"{KEY} dev"]
@@ -147,7 +147,7 @@ def test_the_scan_quotes_no_secret(repository, command):
 
 
 def test_a_refreshed_notebook_holds_no_secret_and_stays_private(repository):
-    lifecycle.apply_safeguards(repository)
+    lifecycle.apply_safeguards(repository, project_settings.read(repository))
     cells = [
         "print(open('../.env').read())",
         "import IPython; IPython.display.JSON({'a': open('../.env').read()})",

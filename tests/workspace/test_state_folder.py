@@ -60,7 +60,7 @@ def test_the_state_follows_a_move_and_git_clean_and_never_a_copy(root, tmp_path)
     assert find_workspace(moved).state == state
 
 
-@pytest.mark.parametrize("interrupted", [None, "_delete", "_copy"])
+@pytest.mark.parametrize("interrupted", [None, "delete", "_copy"])
 def test_a_released_state_folder_moves_out_whole(root, released, interrupted, monkeypatch):
     if interrupted:
         step = getattr(move_out, interrupted)

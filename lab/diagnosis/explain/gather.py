@@ -18,6 +18,7 @@ from lab.diagnosis.explain.records import Schedule, Target, Task, XCom
 from lab.diagnosis.explain.waits import Waits
 from lab.diagnosis.import_errors import import_error
 from lab.errors import NotFound, Stuck
+from lab.masking import mask_all
 from lab.rest import child_runs, logs, xcoms
 from lab.rest.api import Api, path
 from lab.rest.logs import Entry
@@ -60,7 +61,7 @@ def for_dag(api: Api, dag_id: str) -> Facts:
 
 def _get(api: Api, kind: type[Record], name: str, **query: Any) -> Record:
     reply = api.request("GET", f"/lab/snapshot/{name}", query=query)
-    found: Record = _reader(cast(type, kind))(_redacted(reply, redactor(api.workspace)))
+    found: Record = _reader(cast(type, kind))(mask_all(reply, redactor(api.workspace)))
     return found
 
 
@@ -69,14 +70,6 @@ def _reader(kind: type) -> Callable[[object], Any]:
     from pydantic import TypeAdapter  # not at the top: `import lab` must stay quick
 
     return TypeAdapter(kind).validate_python
-
-
-def _redacted(value: object, redact: Callable[[str], str]) -> object:
-    if isinstance(value, dict):
-        return {key: _redacted(part, redact) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_redacted(part, redact) for part in value]
-    return redact(value) if isinstance(value, str) else value
 
 
 def _snapshot(api: Api, dag_id: str, run_id: str | None) -> Facts:
