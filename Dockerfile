@@ -22,4 +22,4 @@ COPY --chown=airflow requirements/image.txt /opt/venv/
 RUN python3 -m venv /opt/venv && pip install --require-hashes -r /opt/venv/image.txt
 
 # Add packages below, naming Airflow's version so that pip keeps it. For example:
-# RUN pip install apache-airflow==3.3.2 apache-airflow-providers-http
+# RUN pip install apache-airflow==3.4.1 apache-airflow-providers-http

@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = str(VENV / "bin" / "python")
-SUPPORTED = ((3, 11), (3, 12), (3, 13))
+SUPPORTED = ((3, 11), (3, 12), (3, 13), (3, 14))
 # Asks pip's own parser, as pip-tools does. `pip config get` reads only one of pip's files, and
 # `pip config list` does not say which of several values wins.
 ASK_PIP = """
@@ -58,7 +58,9 @@ def make_venv() -> None:
         sys.exit("Airflow does not run on Windows itself. Use WSL2: `wsl --install` sets it up.")
     if sys.version_info[:2] not in SUPPORTED:
         sys.exit(
-            "The lab needs Python 3.11, 3.12 or 3.13, and this is " + sys.version.split()[0] + ".\n"
+            "The lab needs Python 3.11, 3.12, 3.13 or 3.14, and this is "
+            + sys.version.split()[0]
+            + ".\n"
             "Next: install one of those, and name it, as in `make lab PYTHON=python3.12`."
         )
     run(sys.executable, "-m", "venv", "--clear", str(VENV))

@@ -20,7 +20,7 @@ FILES = ("docker-compose.yaml", "Dockerfile")
 WORKER_TIMEOUT = 180
 READY = " ready."  # how Celery ends its start
 OUT_OF_MEMORY = "Docker ended this container for lack of memory. Give Docker more.\n"
-AIRFLOW = ("python", "-P", "-m", "lab.server.airflow_command")
+AIRFLOW = ("python", "-P", "-m", "lab.server.launch.airflow_command")
 
 
 class Compose:

@@ -105,7 +105,7 @@ class ComposeProject:
             "LAB_INBOX_PORT": str(state.inbox_port),
             "LAB_EXECUTOR": "CeleryExecutor"
             if state.workers
-            else "lab.server.resuming.LocalExecutor",
+            else "lab.server.patches.resuming.LocalExecutor",
             "LAB_WORKERS": str(state.workers),
         }
         write_atomic(self._folder / "services.env", _lines(self._environment()), mode=0o600)

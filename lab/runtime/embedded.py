@@ -58,7 +58,7 @@ class Embedded:
         passwords = workspace.airflow_home / "passwords.json"
         write_atomic(passwords, settings.passwords_file(state), mode=0o600)
         write_atomic(workspace.airflow_home / "airflow.cfg", settings.config_file(state), 0o600)
-        command = [*PYTHON, "-m", "lab.server.launcher", "--folder", str(self._folder)]
+        command = [*PYTHON, "-m", "lab.server.launch.launcher", "--folder", str(self._folder)]
         command += ["--commands", str(self._command_socket), *["--fork"] * self.forks]
         command += ["--host", LOOPBACK, "--port", str(state.inbox_port)]
         command += ["--store", str(workspace.inbox_store)]
@@ -173,12 +173,12 @@ class Embedded:
         local = {
             "api.host": LOOPBACK,
             "api.port": str(state.api_port),
-            "core.executor": "lab.server.executor.LocalExecutor",
+            "core.executor": "lab.server.patches.executor.LocalExecutor",
             "scheduler.scheduler_idle_sleep_time": "0",  # that executor does the waiting
             # Airflow's own default cannot hold a % or a ? in the path.
             "database.sql_alchemy_conn": f"sqlite:///{quote(str(workspace.database))}",
-            "database.sql_alchemy_connect_args": "lab.server.sqlite.CONNECT_ARGS",
-            "database.sql_alchemy_connect_args_async": "lab.server.sqlite.CONNECT_ARGS",
+            "database.sql_alchemy_connect_args": "lab.server.patches.sqlite.CONNECT_ARGS",
+            "database.sql_alchemy_connect_args_async": "lab.server.patches.sqlite.CONNECT_ARGS",
         }
         own |= {settings.variable(setting): value for setting, value in local.items()}
         # A company proxy must not be handed the traffic between the components.

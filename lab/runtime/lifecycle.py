@@ -131,7 +131,7 @@ def wait_until_ready(workspace: Workspace, runtime: Runtime, progress: Progress)
 
 
 def _exempt_earlier_logs(workspace: Workspace) -> None:
-    """The limit on logs, in lab.server.log_limits, never takes those written before it applied."""
+    """The limit on logs, in lab.server.launch.log_limits, never takes those written before it applied."""
     if not (exempt_list := workspace.logs / ".exempt.json").exists():
         earlier = [str(path.relative_to(workspace.logs)) for path in workspace.logs.glob("*/*")]
         write_atomic(exempt_list, json.dumps(earlier).encode())

@@ -1,7 +1,7 @@
 """Servers need a restart, which kills their tasks, when something that they hold in memory changes.
 
 That is the lab's own code, the installed packages, the plugins, a repository's environment, and
-each file of the project that a server has reported loading (`lab.server.held_files`).
+each file of the project that a server has reported loading (`lab.server.launch.held_files`).
 """
 
 import hashlib

@@ -13,7 +13,7 @@ from lab.workspace import ADDED_BUNDLE, DAGS_BUNDLE, USERNAME, State, Workspace
 
 TUNED = {
     "core.load_examples": "False",
-    "core.might_contain_dag_callable": "lab.server.discovery.might_contain_dag",
+    "core.might_contain_dag_callable": "lab.server.parsing.discovery.might_contain_dag",
     "core.parallelism": "8",
     "core.min_serialized_dag_update_interval": "0",
     "core.dagbag_import_error_traceback_depth": "20",

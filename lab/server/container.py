@@ -6,8 +6,8 @@ import os
 import sys
 from pathlib import Path
 
-from lab.server import component
-from lab.server.home import link_project_folders
+from lab.server.launch import component
+from lab.server.launch.home import link_project_folders
 
 # These fork for each task or parse, and each child would otherwise import the same modules anew.
 FORKING = ("scheduler", "dag-processor", "celery")

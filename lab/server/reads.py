@@ -9,12 +9,12 @@ from typing import Any
 
 import lab
 from lab.dagfiles.discovery import is_hidden
-from lab.server import bundles
+from lab.server.parsing import bundles
 from lab.workspace import CONTAINER_ROOT
 from lab.workspace.content_digest import digest
 
 UNSTEADY = "changed while it was in use"  # equals no digest
-LINKED_FROM_HOME = ("dags", "include", "plugins")  # see lab.server.home
+LINKED_FROM_HOME = ("dags", "include", "plugins")  # see lab.server.launch.home
 PACKAGES = re.compile("/(?:site|dist)-packages")  # an install restarts Airflow
 INSTALLED = tuple(
     os.path.join(folder, "")  # noqa: PTH118 (for the closing separator)

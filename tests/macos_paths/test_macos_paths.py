@@ -36,7 +36,7 @@ def pid_of(af, component):
 
 def test_the_shim_is_in_effect_and_one_task_starts_no_worker(af, add):
     scheduler = psutil.Process(pid_of(af, "scheduler"))
-    assert "lab.server.component" in scheduler.cmdline()
+    assert "lab.server.launch.component" in scheduler.cmdline()
     children = set(scheduler.children())
     add("ancestry.py", ANCESTRY)
     task = af.trigger("ancestry").wait()["look"]

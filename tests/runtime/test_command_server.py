@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from lab import runtime, wait
-from lab.server.command import Start
-from lab.server.command_client import is_private
+from lab.server.launch.command import Start
+from lab.server.launch.command_client import is_private
 
 pytestmark = pytest.mark.slow
 

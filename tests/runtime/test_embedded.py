@@ -145,7 +145,7 @@ def test_separate_programs_work_too_and_outlive_whoever_started_them(
     assert all(Embedded(own_workspace).status().values())
     af = lab.start(own_workspace.root)
     report = json.loads((own_workspace.history / "components" / "launcher.json").read_bytes())
-    assert "lab.server.component" in psutil.Process(report["pids"]["scheduler"]).cmdline()
+    assert "lab.server.launch.component" in psutil.Process(report["pids"]["scheduler"]).cmdline()
     (tmp_path / "apart.py").write_text(
         "from airflow.sdk import DAG, task\nwith DAG('apart'): task(lambda: 7, task_id='t')()\n"
     )

@@ -26,7 +26,7 @@ def served(own_workspace, packages):
     return own_workspace
 
 
-@pytest.mark.parametrize("name", ["dagfiles/digests.py", "wait.py", "server/launcher.py"])
+@pytest.mark.parametrize("name", ["dagfiles/digests.py", "wait.py", "server/launch/launcher.py"])
 def test_any_of_the_labs_code_counts(served, tmp_path, monkeypatch, name):
     copy = shutil.copytree(
         bundled.PACKAGE, tmp_path / "lab", ignore=shutil.ignore_patterns("__pycache__")

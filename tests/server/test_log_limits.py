@@ -2,7 +2,7 @@ import os
 import time
 
 from lab.runtime import lifecycle
-from lab.server import log_limits
+from lab.server.launch import log_limits
 
 DAY = 86_400
 

@@ -1,4 +1,4 @@
-"""Each of these fails when Airflow changes something that lab/server/private.py relies on."""
+"""Each of these fails when Airflow changes something that lab/server/compat.py relies on."""
 
 import os
 import subprocess
@@ -18,7 +18,7 @@ PROBE = """
     from airflow.providers.standard.operators.empty import EmptyOperator
     from airflow.sdk import DAG, Asset, CronTriggerTimetable
     from airflow.serialization.serialized_objects import DagSerialization
-    from lab.server import private
+    from lab.server import compat
 
     def stored(**options):
         with DAG("probe", **options) as dag:
@@ -30,7 +30,7 @@ PROBE = """
 
     ours, theirs = socket.socketpair()
     manager, heard = SimpleNamespace(selector=selectors.DefaultSelector()), []
-    private.watch_socket(manager.selector, ours, lambda: heard.append(ours.recv(1)))
+    compat.watch_socket(manager.selector, ours, lambda: heard.append(ours.recv(1)))
     for byte in (b"1", b"2"):
         theirs.send(byte)
         DagFileProcessorManager._service_processor_sockets(manager, timeout=5)
@@ -38,18 +38,18 @@ PROBE = """
 
     seoul = pendulum.datetime(2024, 1, 1, tz="Asia/Seoul")
     lisbon = CronTriggerTimetable("@daily", timezone="Europe/Lisbon")
-    show("zones", [private.time_zone(stored(start_date=seoul, schedule=s)) for s in (None, lisbon)])
+    show("zones", [compat.time_zone(stored(start_date=seoul, schedule=s)) for s in (None, lisbon)])
 
-    show("catchup", [private.catches_up(stored(catchup=c)) for c in (True, False)])
+    show("catchup", [compat.catches_up(stored(catchup=c)) for c in (True, False)])
 
     for kind in ("failure", "success"):
         dag = stored(**{f"on_{kind}_callback": print})
-        show(kind, [private.has_callback(dag, failed=failed) for failed in (True, False)])
+        show(kind, [compat.has_callback(dag, failed=failed) for failed in (True, False)])
 
-    show("dependencies", [private.has_dependencies(stored(schedule=s)) for s in (Asset("a"), None)])
+    show("dependencies", [compat.has_dependencies(stored(schedule=s)) for s in (Asset("a"), None)])
 
     dag = stored(default_args={"end_date": datetime(2024, 1, 4, tzinfo=UTC)})
-    show("latest", private.time_restriction(DagSerialization.from_dict(dag)).latest.date())
+    show("latest", compat.time_restriction(DagSerialization.from_dict(dag)).latest.date())
 """
 
 

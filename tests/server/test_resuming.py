@@ -1,4 +1,4 @@
-"""The race that lab/server/resuming.py mends, with its steps forced into the losing order."""
+"""The race that lab/server/patches/resuming.py mends, with its steps forced into the losing order."""
 
 from uuid import uuid4
 

@@ -13,7 +13,7 @@ LOST = {
     "state mismatch": "its process ended without giving a result",
     "stuck in queued tries exceeded": "no worker took it from the queue",
 }
-LOG_LIMIT = "lab log limit"  # lab.server.log_limits adds this event to the audit log
+LOG_LIMIT = "lab log limit"  # lab.server.launch.log_limits adds this event to the audit log
 SLEEP = "That happens when the computer sleeps or is overloaded, or Airflow is stopped."
 
 

@@ -1,4 +1,4 @@
-"""Airflow's state as plain records. `lab/server/snapshots/` sends them."""
+"""Airflow's state as plain records. `lab/server/plugin/snapshots/` sends them."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta

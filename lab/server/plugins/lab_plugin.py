@@ -5,7 +5,7 @@ from functools import cached_property
 from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
 
-from lab.server.sqlite import OneWriter
+from lab.server.patches.sqlite import OneWriter
 
 
 class LabPlugin(AirflowPlugin):
@@ -13,7 +13,7 @@ class LabPlugin(AirflowPlugin):
 
     @cached_property
     def fastapi_root_middlewares(self) -> list[dict[str, object]]:  # type: ignore[override]
-        from lab.server.sign_in import SignIn
+        from lab.server.plugin.sign_in import SignIn
 
         middlewares: list[dict[str, object]] = [{"name": "sign_in", "middleware": SignIn}]
         if conf.get("database", "sql_alchemy_conn").startswith("sqlite"):
@@ -23,7 +23,7 @@ class LabPlugin(AirflowPlugin):
     @cached_property
     def fastapi_apps(self) -> list[dict[str, object]]:  # type: ignore[override]
         """Imported only when asked for, since every task loads this plugin too."""
-        from lab.server import endpoints, noisy_tasks, snapshots, versions
+        from lab.server.plugin import endpoints, noisy_tasks, snapshots, versions
 
         endpoints.app.include_router(noisy_tasks.router)
         endpoints.app.include_router(versions.router)

@@ -271,7 +271,7 @@ def test_only_the_owner_can_read_the_store(server):
 def failed_start(server, secret, prepare=None):
     environment = os.environ | {"LAB_INBOX_SECRET": secret}
     done = subprocess.run(
-        server.command(),
+        server.launch.command(),
         env=environment,
         preexec_fn=prepare,
         capture_output=True,

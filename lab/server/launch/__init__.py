@@ -1,0 +1,1 @@
+"""Starts Airflow's components and commands, and looks after them."""

@@ -1,0 +1,1 @@
+"""Changes to Airflow's own behaviour. Airflow runs without each of them."""

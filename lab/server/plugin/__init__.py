@@ -1,0 +1,1 @@
+"""What the lab adds to Airflow's API server."""

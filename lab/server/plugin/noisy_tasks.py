@@ -1,0 +1,92 @@
+"""Stops a task that prints without end, before its log fills the disk.
+
+The API server marks it failed, as a person would in the UI. Its worker then ends it at the next
+heartbeat, on any executor, and the triggerer drops the trigger of a deferred task.
+"""
+
+import contextlib
+import json
+import os
+import threading
+import time
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from airflow.configuration import conf
+from airflow.models.log import Log
+from airflow.models.taskinstance import TaskInstance
+from airflow.utils.session import create_session
+from fastapi import APIRouter, FastAPI
+from sqlalchemy import Row, select, update
+from sqlalchemy.exc import SQLAlchemyError
+
+from lab.server.launch.log_limits import MAX_TASK_LOG
+
+STOPPED_EVENT = "lab log limit"  # in Airflow's audit log, where `explain` finds it
+CHECK_INTERVAL = 2  # seconds; nothing signals that a file has grown
+# Airflow lets a task run on for some seconds before it kills it. What it prints then is dropped.
+ENDING_SECONDS = 30
+KEY = ("dag_id", "run_id", "task_id", "map_index", "try_number")
+IS_AT_WORK = TaskInstance.state.in_(("running", "deferred"))
+
+
+@contextlib.asynccontextmanager
+async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
+    """No sooner: a query while the server still imports Airflow's models can deadlock with it."""
+    logs = Path(conf.get("logging", "base_log_folder"))
+    threading.Thread(target=_watch, args=(logs, MAX_TASK_LOG), daemon=True).start()
+    yield
+
+
+router = APIRouter(lifespan=_lifespan)
+
+
+def _watch(logs: Path, limit: int) -> None:
+    query = select(TaskInstance.id, *(getattr(TaskInstance, name) for name in KEY))
+    ending: list[tuple[Path, int, float]] = []  # a stopped task's log, its size then, and when
+    while True:
+        time.sleep(CHECK_INTERVAL)
+        ending = [entry for entry in ending if time.monotonic() - entry[2] < ENDING_SECONDS]
+        for log, size, _ in ending:
+            with contextlib.suppress(OSError):
+                if log.stat().st_size > size:
+                    os.truncate(log, size)
+        with contextlib.suppress(OSError, SQLAlchemyError):  # the next check tries again
+            with create_session(scoped=False) as session:
+                attempts = session.execute(query.where(IS_AT_WORK)).all()
+            for attempt in attempts:
+                log = _log_of(logs, attempt)
+                # A trigger's log has the same name, with a suffix.
+                total = sum(file.stat().st_size for file in log.parent.glob(f"{log.name}*"))
+                if total > limit and (kept := _stop(attempt, log, f"{limit // 10**6} MB")):
+                    ending.append((log, kept, time.monotonic()))
+
+
+def _log_of(logs: Path, attempt: Row[Any]) -> Path:
+    folder = logs / f"dag_id={attempt.dag_id}/run_id={attempt.run_id}/task_id={attempt.task_id}"
+    if attempt.map_index >= 0:
+        folder /= f"map_index={attempt.map_index}"
+    return folder / f"attempt={attempt.try_number}.log"
+
+
+def _stop(attempt: Row[Any], log: Path, limit: str) -> int | None:
+    """Returns the size of the log up to the line that says so."""
+    now = datetime.now(UTC)
+    fail = update(TaskInstance).where(TaskInstance.id == attempt.id, IS_AT_WORK)
+    with create_session(scoped=False) as session:
+        if not session.connection().execute(fail.values(state="failed", end_date=now)).rowcount:
+            return None  # it has just ended by itself
+        key = {name: getattr(attempt, name) for name in KEY}
+        session.add(Log(event=STOPPED_EVENT, extra=limit, **key))
+        line = {
+            "timestamp": now.isoformat().replace("+00:00", "Z"),
+            "level": "error",
+            "event": f"The lab stopped this task, since its log passed {limit}.",
+            "logger": "supervisor",
+        }
+        with contextlib.suppress(OSError), log.open("ab", buffering=0) as file:
+            file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
+            return file.tell()
+    return None
