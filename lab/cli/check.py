@@ -17,7 +17,7 @@ def check(
 ) -> None:
     """Check one exercise on Airflow, or show your progress. With a name, exit 0 means passed."""
     if name is None:
-        course = exercises.course_map(find_workspace())
+        course = exercises.load_course_map(find_workspace())
         rows = [{key: getattr(one, key) for key in KEYS} for one in course.exercises]
         print(json.dumps(rows, indent=2) if as_json else course)
         return

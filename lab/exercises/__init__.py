@@ -1,9 +1,9 @@
 """Exercises, which are checked by running the learner's DAG on the real Airflow."""
 
 from lab.exercises.checker import Checker
+from lab.exercises.course_map import CourseMap
 from lab.exercises.faults import Fault, check_tests
-from lab.exercises.practice import Exercise, course_map, exercise, overview
-from lab.exercises.standings import CourseMap
+from lab.exercises.learner_exercise import Exercise, exercise, load_course_map, overview
 from lab.exercises.transactions import check_one_transaction
 from lab.exercises.verdict import NotYet, TimedOut, Verdict
 
@@ -17,7 +17,7 @@ __all__ = [
     "Verdict",
     "check_one_transaction",
     "check_tests",
-    "course_map",
     "exercise",
+    "load_course_map",
     "overview",
 ]

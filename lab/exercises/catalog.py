@@ -14,7 +14,7 @@ from lab.workspace import Workspace
 
 @dataclass(frozen=True)
 class Spec:
-    """An exercise.toml, and where it lies."""
+    """An exercise.toml, and the folder that holds it."""
 
     folder: Path
     title: str
@@ -24,7 +24,7 @@ class Spec:
     dag_ids: list[str]
     task: str
     hints: list[str]  # from a nudge to nearly the answer
-    # A check starts by forgetting the DAGs' runs, unless those runs are part of the answer.
+    # A check starts by deleting the DAGs' runs, unless those runs are part of the answer.
     keeps_history: bool = False
 
     @property
@@ -61,7 +61,7 @@ def load_all(workspace: Workspace) -> list[Spec]:
 
 
 def notebook_folders(workspace: Workspace) -> list[Path]:
-    """The course's comes last and so wins, as a workspace may hold an earlier release's copies."""
+    """The course's folder is last, so it overrides an earlier release's copies in a workspace."""
     course = [] if workspace.project.is_repository else [home() / "notebooks"]
     return [notebooks_of(workspace), *course]
 

@@ -1,4 +1,4 @@
-"""Judges a file of tests: they must pass on a right project, and fail on each broken one."""
+"""Mutation testing: the learner's tests must pass on a project, and fail on each broken copy."""
 
 import json
 import os
@@ -40,8 +40,8 @@ def check_tests(it: Checker, project: Path, faults: Sequence[Fault]) -> None:
         for file in copy.rglob("*.py"):  # a test that compares the files' text must not pass
             file.write_text(f"{_read(file)}\n# Copied to {copy.parent.name!r}.\n", encoding="utf-8")
         shutil.copyfile(it.file, tests := copy / "tests" / it.file.name)
-        changes = [{}, *({fault.file: _broken(copy, fault)} for fault in faults)]
-        right, *broken = _run(copy, tests, changes)
+        changes = [{}, *({fault.file: _apply_fault(copy, fault)} for fault in faults)]
+        right, *broken = _run_rounds(copy, tests, changes)
 
     it.stage("Your tests pass on the right project")
     if right["failed"]:
@@ -63,7 +63,7 @@ def check_tests(it: Checker, project: Path, faults: Sequence[Fault]) -> None:
             )
 
 
-def _broken(project: Path, fault: Fault) -> str:
+def _apply_fault(project: Path, fault: Fault) -> str:
     text = _read(project / fault.file)
     if fault.old not in text:
         raise LabFault(
@@ -77,21 +77,21 @@ def _read(file: Path) -> str:
     return file.read_text(encoding="utf-8-sig")
 
 
-def _run(project: Path, tests: Path, changes: list[dict[str, str]]) -> list[dict[str, Any]]:
+def _run_rounds(project: Path, tests: Path, changes: list[dict[str, str]]) -> list[dict[str, Any]]:
     """The result of each round, up to the first one that settles the verdict."""
     results = project.parent / "results.json"
     job = {"tests": str(tests), "changes": changes, "results": str(results)}
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST", "AIRFLOW"))}
-    own = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "AIRFLOW_HOME": str(project.parent / "home")}
+    isolated = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "AIRFLOW_HOME": str(project.parent / "home")}
     try:
         with Progress("Running your tests") as progress:
             progress.show()
-            ended = subprocess.run(
-                # As a script, which spares it the imports of this package.
+            process = subprocess.run(
+                # Run as a script, so that it does not spend time importing this package.
                 [sys.executable, "-B", "-P", str(Path(__file__).with_name("pytest_rounds.py"))],
                 input=json.dumps(job).encode(),
                 cwd=project,
-                env=inherited | own | {"TMPDIR": str(project.parent)},
+                env=inherited | isolated | {"TMPDIR": str(project.parent)},
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 timeout=TIMEOUT,
@@ -103,7 +103,7 @@ def _run(project: Path, tests: Path, changes: list[dict[str, str]]) -> list[dict
         ) from None
     if not results.exists():
         raise NotYet(
-            f"Your tests should let pytest finish. Python stopped with code {ended.returncode}.",
+            f"Your tests should let pytest finish. Python stopped with code {process.returncode}.",
             look="Look for `exit()` or `os._exit()` in your file.",
         )
     return list(json.loads(results.read_bytes()))

@@ -1,4 +1,4 @@
-"""A script that runs one file of tests on several forms of the project in the current folder.
+"""A script that runs one file of tests on several variants of the project in the current folder.
 
 All rounds share this process, because importing Airflow takes longer than the tests do.
 """
@@ -23,7 +23,8 @@ class Recorder:
         self.failed: dict[str, str] = {}  # the error, by the test's name
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.passed += report.passed and report.when == "call"
+        if report.passed and report.when == "call":
+            self.passed += 1
         self.pytest_collectreport(report)
 
     def pytest_collectreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
@@ -43,12 +44,12 @@ def run_round(tests: str, changes: dict[str, str]) -> dict[str, Any]:
     pytest.main([tests, "-x", "-s", *PLUGINS], plugins=[recorder])
     for name, content in before.items():
         Path(name).write_bytes(content)
-    _forget_project()
+    _unload_project_modules()
     return vars(recorder)
 
 
-def _forget_project() -> None:
-    """All but conftest.py, which has set Airflow up for the life of this process."""
+def _unload_project_modules() -> None:
+    """conftest.py stays loaded, because it has set Airflow up for the life of this process."""
     for name, module in list(sys.modules.items()):
         file = Path(getattr(module, "__dict__", {}).get("__file__") or "/")
         if file.is_relative_to(Path.cwd()) and file.name != "conftest.py":
@@ -63,7 +64,9 @@ def main() -> None:
     job, results = json.load(sys.stdin), []
     for changes in job["changes"]:
         results.append(result := run_round(job["tests"], changes))
-        if not (result["failed"] if changes else result["passed"] and not result["failed"]):
+        all_passed = result["passed"] and not result["failed"]
+        as_required = result["failed"] if changes else all_passed
+        if not as_required:  # the verdict is settled
             break
     Path(job["results"]).write_text(json.dumps(results))
     os._exit(0)  # a thread that a test left running must not hold up the verdict

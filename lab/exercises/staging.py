@@ -19,31 +19,31 @@ def is_staged(workspace: Workspace, spec: Spec) -> bool:
 
 
 def stage(af: Airflow, spec: Spec, file: Path) -> None:
-    """Only the starter can cause the incident, so it stands in for the learner's file meanwhile."""
+    """Only the starter causes the incident, so it replaces the learner's file while this runs."""
     starter = spec.code("starter")
-    take_back(af.workspace, file)
+    restore_learners_file(af.workspace, file)
     edited = file.exists() and file.read_bytes() != starter
     with no_notices():
         try:
             if edited:
-                file.rename(_aside(file))
+                file.rename(_parked_path(file))
             backups.replace_file(af.workspace, file, starter)
             judge.load_afresh(af, spec, file, forget=True)
             spec.script()["prepare"](Checker(af, *spec.dag_ids))
         finally:
-            take_back(af.workspace, file)
+            restore_learners_file(af.workspace, file)
         if edited:
-            with contextlib.suppress(BadInput):  # a mistake in their file is for the check to tell
+            with contextlib.suppress(BadInput):  # the check reports a mistake in their file
                 add_dag.register(af.api, [file])
 
 
-def take_back(workspace: Workspace, file: Path) -> None:
+def restore_learners_file(workspace: Workspace, file: Path) -> None:
     """Return the learner's file to its place, also after a kernel was killed while staging."""
-    if (aside := _aside(file)).exists():
+    if (parked := _parked_path(file)).exists():
         backups.replace_file(workspace, file, None)  # keeps any edit that was made meanwhile
-        aside.rename(file)
+        parked.rename(file)
 
 
-def _aside(file: Path) -> Path:
-    """Beside it, where the learner would look. Airflow loads no file with such a name."""
+def _parked_path(file: Path) -> Path:
+    """In the same folder, so that the learner can find it. Airflow ignores this extension."""
     return file.with_name(f"{file.name}.yours")

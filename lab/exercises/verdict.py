@@ -17,14 +17,13 @@ HEADLINES: dict[Word, str] = {
 class NotYet(Exception):
     """The learner's DAG does not yet do what the exercise asks.
 
-    `reason` says what should happen and what did, as a person would. Or give the two apart, as
-    `expected` and `seen`.
+    `reason` says what should happen and what did, as a person would. `look` says where to look.
     """
 
-    def __init__(self, reason: str = "", *, look: str, expected: str = "", seen: str = "") -> None:
-        self.reason = reason or f"Expected: {expected}\nSeen: {seen}"
+    def __init__(self, reason: str, *, look: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
         self.look = look
-        super().__init__(self.reason)
 
 
 class TimedOut(NotYet):
@@ -60,5 +59,6 @@ class Verdict(View):
         lines += [f"  {line}" for line in self.reason.splitlines()]
         lines += [f"  {label}: " + text.replace("\n", "\n    ") for label, text in self.details]
         lines += [f"  {line}" for line in str(self.scan or "").splitlines()]
-        lines += [f"  Exercises: {self.tally}.", f"  Next: {self.next_step}"] * bool(self.tally)
+        if self.tally:
+            lines += [f"  Exercises: {self.tally}.", f"  Next: {self.next_step}"]
         return "\n".join(lines)

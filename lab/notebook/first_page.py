@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from lab.course import copies
 from lab.errors import LabError
-from lab.exercises import course_map
+from lab.exercises import load_course_map
 from lab.workspace import Workspace
 
 
@@ -25,7 +25,7 @@ def address(workspace: Workspace) -> str:
 def greeting(workspace: Workspace) -> list[str]:
     """How far the learner is, once they have passed something."""
     try:
-        course = course_map(workspace)
+        course = load_course_map(workspace)
     except LabError as error:
         return [str(error)]
     return [f"Exercises: {course.tally}. {course.next_step()[0]}"] if course.passed else []
@@ -33,7 +33,7 @@ def greeting(workspace: Workspace) -> list[str]:
 
 def _left_off(workspace: Workspace) -> Path | None:
     """The lesson that they were last busy with, unless they have finished it."""
-    course, saved = course_map(workspace), copies.last_worked_in(workspace)
+    course, saved = load_course_map(workspace), copies.last_worked_in(workspace)
     finished = {one.name for one in course.lessons if 0 < one.passed == len(one.exercises)}
     last_check = max((one.worked_at for one in course.exercises), default=0)
     if saved and saved.stem not in finished and saved.stat().st_mtime > last_check:

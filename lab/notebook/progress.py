@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from lab.course.layout import find_workspace
-from lab.exercises import CourseMap, course_map
+from lab.exercises import CourseMap, load_course_map
 
 
 def progress(workspace: str | Path | None = None) -> CourseMap:
     """The lessons, what you have passed, and what comes next. It needs no Airflow."""
-    return course_map(find_workspace(workspace))
+    return load_course_map(find_workspace(workspace))

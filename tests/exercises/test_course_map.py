@@ -7,7 +7,7 @@ import shutil
 import lab
 from lab import course
 from lab.course.layout import notebooks_of, project_at
-from lab.exercises import course_map, overview, progress
+from lab.exercises import load_course_map, overview, progress
 
 
 def pass_(workspace, exercise, when):
@@ -36,22 +36,22 @@ def test_a_newcomer_sees_every_lesson_and_starts_at_the_first(own_workspace, com
 def test_next_follows_the_learner_and_comes_back_for_what_they_skipped(own_workspace):
     first, *rest = of_lesson(own_workspace, "03")
     pass_(own_workspace, first, 1)
-    assert course_map(own_workspace).next_step("03_schedules") == (
+    assert load_course_map(own_workspace).next_step("03_schedules") == (
         f"Go on with this lesson. Its next exercise is `{rest[0].name}`.",
         "",
     )
     for exercise in rest:
         pass_(own_workspace, exercise, 2)
-    assert course_map(own_workspace).next_step("03_schedules")[1] == "04_backfill.ipynb"
+    assert load_course_map(own_workspace).next_step("03_schedules")[1] == "04_backfill.ipynb"
     of_lesson(own_workspace, "01")[0].hint()
-    assert course_map(own_workspace).next_lesson == "01_slack_alerts"
+    assert load_course_map(own_workspace).next_lesson == "01_slack_alerts"
     skipped, *others = overview(own_workspace)
     for number, exercise in enumerate(others):
         pass_(own_workspace, exercise, number)
-    assert course_map(own_workspace).next_exercise.name == skipped.name
-    assert "exercises left" in course_map(own_workspace).next_step("15_project")[0]
+    assert load_course_map(own_workspace).next_exercise.name == skipped.name
+    assert "exercises left" in load_course_map(own_workspace).next_step("15_project")[0]
     pass_(own_workspace, skipped, 0)
-    done = course_map(own_workspace)
+    done = load_course_map(own_workspace)
     assert (done.next_lesson, done.passed) == (None, len(others) + 1)
     assert "every exercise is passed" in str(done)
 
@@ -59,7 +59,7 @@ def test_next_follows_the_learner_and_comes_back_for_what_they_skipped(own_works
 def test_progress_without_times_goes_on_from_the_furthest_lesson(own_workspace):
     for exercise in of_lesson(own_workspace, "00") + of_lesson(own_workspace, "03"):
         pass_(own_workspace, exercise, 0)
-    assert course_map(own_workspace).next_lesson == "04_backfill"
+    assert load_course_map(own_workspace).next_lesson == "04_backfill"
 
 
 def test_a_repository_lists_only_its_own_lessons_and_their_titles_stay_text(tmp_path):
@@ -75,7 +75,7 @@ def test_a_repository_lists_only_its_own_lessons_and_their_titles_stay_text(tmp_
     (notebooks / "우리 dags.ipynb").write_text("\ufeff" + json.dumps({"cells": [cell]}))
     (notebooks / "02_torn.ipynb").write_text('{"cells": [')
     (notebooks / "Untitled.ipynb").write_text("{}")
-    shown = course_map(repository)
+    shown = load_course_map(repository)
     assert [lesson.title for lesson in shown.lessons] == ["02_torn", "Our <b>DAGs</b>"]
     assert [one.name for one in shown.exercises] == ["ours"]
     assert "<b>DAGs" not in shown._repr_html_()

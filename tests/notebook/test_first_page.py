@@ -8,7 +8,7 @@ import pytest
 from lab import course
 from lab.course import copies
 from lab.course.layout import workspace_at
-from lab.exercises import practice, progress
+from lab.exercises import overview, progress
 from lab.notebook import first_page
 from tests.environments import run_in_editor
 
@@ -26,7 +26,7 @@ def opened(workspace):
 
 
 def pass_exercises(workspace, of=""):
-    for exercise in practice.overview(workspace):
+    for exercise in overview(workspace):
         if exercise.spec.lesson.startswith(of):
             exercise.path.parent.mkdir(parents=True, exist_ok=True)
             exercise.path.write_bytes(exercise.spec.code("solution"))

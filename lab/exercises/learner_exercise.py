@@ -1,4 +1,4 @@
-"""An exercise as the learner meets it."""
+"""`lab.exercise()`: the learner's file for an exercise, with its check, hints and solution."""
 
 import hashlib
 import time
@@ -15,7 +15,8 @@ from lab.display.source import Source
 from lab.display.status import notice
 from lab.display.text import clip
 from lab.errors import BadInput, NotRunning
-from lab.exercises import catalog, judge, progress, staging, standings
+from lab.exercises import catalog, judge, progress, staging
+from lab.exercises.course_map import CourseMap, ExerciseProgress, group_by_lesson
 from lab.exercises.verdict import Verdict
 from lab.workspace import Workspace
 from lab.workspace.files import write_atomic
@@ -56,7 +57,7 @@ class Exercise(View):
 
     def check(self) -> Verdict:
         """Run your file, as it is saved now, on Airflow."""
-        if (untouched := self._without_work()) is not None:
+        if (untouched := self._verdict_if_no_work()) is not None:
             return untouched
         digest = self._digest()
         copy = self._workspace.shown(backups.keep(self._workspace, self.path))
@@ -68,42 +69,43 @@ class Exercise(View):
         if has_passed and not verdict.passed:
             kept = ("Your progress", "This file has passed before, and that pass stays.")
             return replace(verdict, details=(*verdict.details, kept))
-        record = self._record()
-        is_attempt = verdict.verdict != "lab_fault" and not has_passed
+        attempts = _attempts(self._record())
+        if verdict.verdict != "lab_fault" and not has_passed:
+            attempts += 1
         progress.update(
             self._workspace,
             self.name,
             verdict=verdict.verdict,
             digest=digest,
             copy=copy,
-            attempts=_attempts(record) + is_attempt,
+            attempts=attempts,
             reason=clip(verdict.reason, MAX_REASON),
             worked_at=time.time(),
         )
         if not verdict.passed:
             return verdict
-        course = course_map(self._workspace)
+        course = load_course_map(self._workspace)
         step, link = course.next_step(self.spec.lesson)
         return replace(verdict, tally=course.tally, next_step=step, next_link=link)
 
     def hint(self) -> Hints:
-        """The next hint, under those that you have seen."""
+        """Show the next hint, below the hints that you have already seen."""
         shown = min(self._record().hints + 1, len(self.spec.hints))
         progress.update(self._workspace, self.name, hints=shown, worked_at=time.time())
         return Hints(tuple(self.spec.hints[:shown]), len(self.spec.hints))
 
     def solution(self) -> Source:
-        """One right answer. Your file stays as it is."""
+        """Show a correct answer. Your file is not changed."""
         return Source(f"solution of {self.path.name}", self.spec.code("solution").decode())
 
     def reset(self) -> "Exercise":
-        """Start again. A copy of your work is kept."""
-        self._give_starter()
+        """Replace your file with the starter. A backup of your work is kept."""
+        self._write_starter()
         progress.update(self._workspace, self.name, verdict="not_started", digest="", hints=0)
         return self.restage() if self.spec.keeps_history else self
 
     def restage(self) -> "Exercise":
-        """Put an incident's runs and data back as they were at first. Your file stays yours."""
+        """Restore an incident's original runs and data. Your file is not changed."""
         if not self.spec.keeps_history:
             raise BadInput(
                 f"{self.name} has no incident to stage: each check starts afresh.",
@@ -115,7 +117,7 @@ class Exercise(View):
 
     def standing(self) -> Verdict:
         """The last verdict, if it still holds for the file. Nothing is run."""
-        if (untouched := self._without_work()) is not None:
+        if (untouched := self._verdict_if_no_work()) is not None:
             return untouched
         record = self._record()
         if record.digest == self._digest():
@@ -124,12 +126,12 @@ class Exercise(View):
         note = f"changed since {since}" if record.digest else "edited, and not checked yet"
         return Verdict(self.name, "not_yet", f"The file was {note}.")
 
-    def summary(self) -> standings.Standing:
-        """What the course map and a class's report show of it."""
+    def summary(self) -> ExerciseProgress:
+        """This exercise's row in the course map and in a class's report."""
         verdict, record = self.standing(), self._record()
         # After an edit, the last check's reason still says where the learner is stuck.
         is_stuck = verdict.verdict == record.verdict == "not_yet" and self.path.is_file()
-        return standings.Standing(
+        return ExerciseProgress(
             name=self.name,
             verdict=verdict.verdict,
             lesson=self.spec.lesson,
@@ -146,10 +148,11 @@ class Exercise(View):
         task = self.spec.task.strip()
         return f"Exercise {self.name}: {self.spec.title}\n{task}\nEdit and save {self.file}."
 
-    def _without_work(self) -> Verdict | None:
+    def _verdict_if_no_work(self) -> Verdict | None:
+        """The verdict if the file is missing or is still the starter, and otherwise None."""
         fresh = Verdict(self.name, "not_started")
         if self.path.is_file():
-            if self._digest() not in (_digest(self.spec.code("starter")), self._given_starter()):
+            if self._digest() not in (_digest(self.spec.code("starter")), self._starter_digest()):
                 return None
             return replace(fresh, details=(("Next", f"Edit {self.file}, and save it."),))
         if not (record := self._record()).digest:
@@ -158,14 +161,14 @@ class Exercise(View):
         advice = f"The version checked last is in {record.copy}; `.reset()` starts again."
         return Verdict(self.name, "not_yet", f"{self.file} is gone.", (("Next", advice),))
 
-    def _give_starter(self) -> None:
+    def _write_starter(self) -> None:
         starter = self.spec.code("starter")
         if not self.spec.dag_ids:  # Airflow would take a test for a DAG file, and import it
             write_atomic(self.path.with_name(".airflowignore"), b"*\n")
         backups.replace_file(self._workspace, self.path, starter)
         progress.update(self._workspace, self.name, starter=_digest(starter))
 
-    def _given_starter(self) -> str:
+    def _starter_digest(self) -> str:
         """The digest of the starter that the learner got, which an upgrade may have changed."""
         record = progress.read(self._workspace).get(self.name)
         if record is None or record.starter:
@@ -176,16 +179,16 @@ class Exercise(View):
         return _digest(first.read_bytes()) if first and not record.digest else ""
 
     def _lock(self) -> AbstractContextManager[object]:
-        """Two checks would reset each other's runs."""
+        """Two checks at the same time would delete each other's runs."""
         return self._workspace.lock(f"check-{self.name}")
 
     def _open(self) -> None:
         if self.spec.keeps_history:
             with self._lock():
-                staging.take_back(self._workspace, self.path)
-        untouched = self.path.is_file() and self._digest() == self._given_starter()
+                staging.restore_learners_file(self._workspace, self.path)
+        untouched = self.path.is_file() and self._digest() == self._starter_digest()
         if untouched and self._digest() != _digest(self.spec.code("starter")):
-            self._give_starter()
+            self._write_starter()
         try:
             if not self.path.exists() and self.standing().verdict == "not_started":
                 self.reset()
@@ -206,30 +209,37 @@ class Exercise(View):
 
 
 def exercise(name: str, workspace: str | Path | None = None) -> Exercise:
-    """An exercise. The first time, its starter is copied to dags/mine/ for you to edit.
+    """Open an exercise. The first time, its starter is copied to dags/mine/ for you to edit.
 
-    An incident is staged too, whenever Airflow does not have it, as after `lab reset`.
+    If the exercise is an incident, its runs are created whenever Airflow does not have them, as
+    after `lab reset`.
+
+    name: the exercise's name. `lab.progress()` lists them all.
+    workspace: a folder in the course or the repository. The default is the current folder.
+
+        takings = lab.exercise("takings")
+        takings.check()
     """
-    found = find_workspace(workspace)
-    made = Exercise(found, catalog.load(found, name))
-    made._open()
-    return made
+    resolved = find_workspace(workspace)
+    opened = Exercise(resolved, catalog.load(resolved, name))
+    opened._open()
+    return opened
 
 
 def overview(workspace: Workspace) -> list[Exercise]:
-    """Every exercise, in the course's order. None is started by this."""
+    """Every exercise, in the course's order. No starter is copied."""
     return [Exercise(workspace, spec) for spec in catalog.load_all(workspace)]
 
 
-def course_map(workspace: Workspace) -> standings.CourseMap:
-    return standings.lay_out(workspace, [one.summary() for one in overview(workspace)])
+def load_course_map(workspace: Workspace) -> CourseMap:
+    return group_by_lesson(workspace, [exercise.summary() for exercise in overview(workspace)])
 
 
 def _attempts(record: progress.Record) -> int:
-    """A record of version 0.1 has no count, but its digest shows one check at least."""
+    """Version 0.1 stored no count. There, a digest means that the file was checked once."""
     return record.attempts or int(bool(record.digest) and record.verdict != "lab_fault")
 
 
 def _digest(content: bytes) -> str:
-    """The same for a file that an editor only gave a BOM or Windows line ends."""
+    """Ignores a BOM and Windows line ends, which an editor may add without being asked."""
     return hashlib.sha256(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()

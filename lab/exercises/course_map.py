@@ -1,4 +1,4 @@
-"""The lessons, what is passed in each, and what comes next."""
+"""The course map: the lessons, the exercises passed in each, and what to do next."""
 
 import contextlib
 import json
@@ -21,7 +21,7 @@ OWN_PART = "Your team's lessons"
 
 
 @dataclass(frozen=True)
-class Standing:
+class ExerciseProgress:
     """How far the learner is with one exercise."""
 
     name: str
@@ -39,31 +39,31 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class LessonStanding:
+class LessonProgress:
     name: str
     title: str
     part: str
-    exercises: tuple[Standing, ...]
+    exercises: tuple[ExerciseProgress, ...]
 
     @property
     def link(self) -> str:
-        """From a notebook beside the lessons."""
+        """A relative link, which works from any notebook in the lessons' folder."""
         return f"{quote(self.name)}.ipynb"
 
     @property
     def passed(self) -> int:
-        return sum(one.verdict == "passed" for one in self.exercises)
+        return sum(exercise.verdict == "passed" for exercise in self.exercises)
 
 
 @dataclass(frozen=True, repr=False)
 class CourseMap(View):
-    lessons: tuple[LessonStanding, ...]
+    lessons: tuple[LessonProgress, ...]
 
     template = "course_map"
 
     @property
-    def exercises(self) -> list[Standing]:
-        return [one for lesson in self.lessons for one in lesson.exercises]
+    def exercises(self) -> list[ExerciseProgress]:
+        return [exercise for lesson in self.lessons for exercise in lesson.exercises]
 
     @property
     def passed(self) -> int:
@@ -74,29 +74,36 @@ class CourseMap(View):
         return f"{self.passed} of {len(self.exercises)} passed"
 
     @property
-    def parts(self) -> list[tuple[str, list[LessonStanding]]]:
-        return [(part, list(its)) for part, its in groupby(self.lessons, lambda one: one.part)]
+    def parts(self) -> list[tuple[str, list[LessonProgress]]]:
+        by_part = groupby(self.lessons, lambda lesson: lesson.part)
+        return [(part, list(lessons)) for part, lessons in by_part]
 
     @property
-    def next_exercise(self) -> Standing | None:
-        """The first open one from the lesson last worked on. Skipped lessons come at the end."""
-        every = self.exercises
-        begun = [one for one in every if one.worked_at or one.attempts]
-        last = max(reversed(begun), key=lambda one: one.worked_at, default=None)
-        start = [one.lesson for one in every].index(last.lesson) if last else 0
-        return next((one for one in every[start:] + every[:start] if one.verdict != "passed"), None)
+    def next_exercise(self) -> ExerciseProgress | None:
+        """The first exercise that is not passed, starting at the lesson last worked on.
+
+        The search wraps around, so the exercises of skipped lessons come last.
+        """
+        exercises = self.exercises
+        started = [exercise for exercise in exercises if exercise.worked_at or exercise.attempts]
+        latest = max(reversed(started), key=lambda exercise: exercise.worked_at, default=None)
+        start = [exercise.lesson for exercise in exercises].index(latest.lesson) if latest else 0
+        rotated = exercises[start:] + exercises[:start]
+        return next((exercise for exercise in rotated if exercise.verdict != "passed"), None)
 
     @property
     def next_lesson(self) -> str | None:
         return self.next_exercise.lesson if self.next_exercise else None
 
     def next_step(self, from_lesson: str = "") -> tuple[str, str]:
-        """Words on what to do now, and a link if that is in another lesson."""
+        """A sentence on what to do next, and a link if the next step is in another lesson."""
+        if not self.exercises:
+            return "", ""
         if not (exercise := self.next_exercise):
-            return "Nothing is left: every exercise is passed." * bool(self.exercises), ""
+            return "Nothing is left: every exercise is passed.", ""
         if exercise.lesson == from_lesson:
             return f"Go on with this lesson. Its next exercise is `{exercise.name}`.", ""
-        lesson = next(one for one in self.lessons if one.name == exercise.lesson)
+        lesson = next(lesson for lesson in self.lessons if lesson.name == exercise.lesson)
         if exercise.lesson < from_lesson:
             return f'You have exercises left. The first is in "{lesson.title}".', lesson.link
         if from_lesson:
@@ -110,28 +117,33 @@ class CourseMap(View):
             for lesson in lessons:
                 lines.append(f"  {lesson.title} ({lesson.name}.ipynb)")
                 rows = [
-                    (f"{e.name:<20}", e.words, e.reason.split("\n")[0]) for e in lesson.exercises
+                    (f"{exercise.name:<20}", exercise.words, exercise.reason.split("\n")[0])
+                    for exercise in lesson.exercises
                 ]
                 lines += columns(rows, indent="    ", most=len(rows))
+        lines.append(self.tally)
         step, _ = self.next_step()
-        return "\n".join([*lines, self.tally, *[f"Next: {step}"] * bool(step)])
+        if step:
+            lines.append(f"Next: {step}")
+        return "\n".join(lines)
 
 
-def lay_out(workspace: Workspace, standings: Sequence[Standing]) -> CourseMap:
-    """A notebook that is not numbered, and has no exercise, is taken for someone's scratch work."""
+def group_by_lesson(workspace: Workspace, exercises: Sequence[ExerciseProgress]) -> CourseMap:
+    """A notebook with no number and no exercise is left out, since it is probably scratch work."""
     files = {
         file.stem: file
         for folder in catalog.notebook_folders(workspace)
         for file in folder.glob("*.ipynb")
     }
-    names = {one.lesson for one in standings} | {name for name in files if name[0].isdigit()}
+    numbered = {name for name in files if name[0].isdigit()}
+    names = numbered | {exercise.lesson for exercise in exercises}
     course = home() / "notebooks"
     lessons = [
-        LessonStanding(
+        LessonProgress(
             name,
             _title(files[name]) if name in files else name,
             _part(name) if name in files and files[name].parent == course else OWN_PART,
-            tuple(one for one in standings if one.lesson == name),
+            tuple(exercise for exercise in exercises if exercise.lesson == name),
         )
         for name in sorted(names)
     ]
@@ -143,7 +155,7 @@ def _part(name: str) -> str:
 
 
 def _title(file: Path) -> str:
-    """Its first heading. A notebook that cannot be read goes by its name."""
+    """The notebook's first heading, or its file name if it has none or cannot be read."""
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
         for cell in json.loads(file.read_bytes())["cells"]:
             heading = re.search(r"^# (.+)", "".join(cell["source"]), re.M)
