@@ -3,12 +3,14 @@
 import argparse
 import os
 import signal
+import socket
 import sqlite3
 import sys
 from pathlib import Path
 
 from lab.server.inbox.store import Store, advice
-from lab.server.inbox.web import InboxServer
+from lab.server.inbox.transport import serve
+from lab.server.inbox.web import create_app
 
 
 def main() -> None:
@@ -21,7 +23,8 @@ def main() -> None:
     if not secret:
         parser.error("set LAB_INBOX_SECRET: without a secret, anyone could read the inbox")
 
-    # As process 1 of a container, a program with no handler ignores SIGTERM.
+    # As process 1 of a container, a program with no handler ignores SIGTERM. uvicorn calls this
+    # handler after it has shut down.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
     try:
@@ -29,12 +32,11 @@ def main() -> None:
     except (OSError, sqlite3.Error) as error:
         sys.exit(f"The inbox cannot use {args.store}: {error}. {advice(error)}")
     try:
-        server = InboxServer((args.host, args.port), store, secret)
+        listener = socket.create_server((args.host, args.port))
     except (OSError, OverflowError) as error:
         sys.exit(f"The inbox cannot listen on {args.host}:{args.port}: {error}")
-    with server:
-        print(f"The inbox listens on http://{args.host}:{server.server_address[1]}", flush=True)
-        server.serve_forever()
+    print(f"The inbox listens on http://{args.host}:{listener.getsockname()[1]}", flush=True)
+    serve(create_app(store, secret), listener)
 
 
 if __name__ == "__main__":

@@ -17,12 +17,11 @@ MAX_DEPTH = 32  # the inbox's own limit: what it stores must be safe to walk by 
 class Rejected(Exception):
     """The `status` is a webhook's. `detail` is the inbox's own help with an unclear `code`."""
 
-    def __init__(self, status: int, code: str, detail: str = "", retry_after: int = 0) -> None:
+    def __init__(self, status: int, code: str, detail: str = "") -> None:
         super().__init__(f"{code}: {detail}" if detail else code)
         self.status = status
         self.code = code
         self.detail = detail
-        self.retry_after = retry_after
 
 
 def from_webhook(body: bytes, content_type: str) -> Json:

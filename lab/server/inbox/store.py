@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import threading
 import time
 from pathlib import Path
 
@@ -20,8 +19,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
-        self._lock = threading.Lock()
-        self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        self._db = sqlite3.connect(path, isolation_level=None)
         # AUTOINCREMENT never reuses an id, so a reader's place stays right after a clear.
         self._db.executescript("""
             PRAGMA journal_mode = WAL;
@@ -37,31 +35,28 @@ class Store:
             self._db.execute("ALTER TABLE message ADD COLUMN sender TEXT NOT NULL DEFAULT ''")
 
     def add(self, channel: str, payload: dict[str, object], sender: str) -> None:
-        with self._lock:
-            self._db.execute(
-                "INSERT INTO message (received_at, channel, payload, sender) VALUES (?, ?, ?, ?)",
-                (time.time(), channel, json.dumps(payload, ensure_ascii=False), sender),
-            )
+        self._db.execute(
+            "INSERT INTO message (received_at, channel, payload, sender) VALUES (?, ?, ?, ?)",
+            (time.time(), channel, json.dumps(payload, ensure_ascii=False), sender),
+        )
 
     def page(self, after: int, since: float) -> dict[str, object]:
         """The next messages, oldest first. Pages keep the server small however full it is."""
         messages: list[dict[str, object]] = []
         size = 0
-        with self._lock:
-            rows = self._db.execute(
-                "SELECT id, received_at, channel, payload, sender FROM message"
-                " WHERE id > ? AND received_at >= ? ORDER BY id",
-                (after, since),
-            )
-            for id_, received_at, channel, payload, sender in rows:
-                message = {"id": id_, "received_at": received_at, "channel": channel}
-                messages.append(message | {"payload": json.loads(payload), "sender": sender})
-                size += len(payload) + 100  # the rest of a row, roughly
-                if size >= PAGE_CHARACTERS:
-                    break
-            rows.close()
+        rows = self._db.execute(
+            "SELECT id, received_at, channel, payload, sender FROM message"
+            " WHERE id > ? AND received_at >= ? ORDER BY id",
+            (after, since),
+        )
+        for id_, received_at, channel, payload, sender in rows:
+            message = {"id": id_, "received_at": received_at, "channel": channel}
+            messages.append(message | {"payload": json.loads(payload), "sender": sender})
+            size += len(payload) + 100  # the rest of a row, roughly
+            if size >= PAGE_CHARACTERS:
+                break
+        rows.close()
         return {"messages": messages, "more": size >= PAGE_CHARACTERS}
 
     def clear(self) -> None:
-        with self._lock:
-            self._db.execute("DELETE FROM message")
+        self._db.execute("DELETE FROM message")

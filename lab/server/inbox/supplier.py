@@ -9,22 +9,23 @@ import base64
 import hmac
 import random
 from datetime import date
-from urllib.parse import parse_qsl
+
+from starlette.requests import Request
 
 from lab.server.inbox.payload import Json, Rejected
 
-PREFIX = "/supplier/"
+PRICES_PATH = "/supplier/prices"
 LOWEST_PRICES = {"bagel": 2, "beans": 9, "cake": 3, "coffee": 1, "tea": 1}
 
 
-def answer(method: str, path: str, query: str, authorization: str, secret: str) -> Json:
-    account = _account(authorization, secret)
-    if path != f"{PREFIX}prices":
-        raise Rejected(404, "not_found", f"The supplier has only {PREFIX}prices.")
-    if method != "GET":
+def answer(request: Request, secret: str) -> Json:
+    account = _account(request.headers.get("Authorization", ""), secret)
+    if request.scope["path"] != PRICES_PATH:
+        raise Rejected(404, "not_found", f"The supplier has only {PRICES_PATH}.")
+    if request.method != "GET":
         raise Rejected(405, "method_not_allowed", "Ask for prices with GET.")
     try:
-        day = date.fromisoformat(dict(parse_qsl(query)).get("day", ""))
+        day = date.fromisoformat(request.query_params.get("day", ""))
     except ValueError:
         raise Rejected(400, "invalid_day", "Name the day, as in ?day=2022-10-02.") from None
     dice = random.Random(f"{account} {day}")

@@ -46,7 +46,7 @@ def test_json_a_form_and_a_query_are_all_understood(server, client):
     asyncio.run(asynchronous.api_call("chat.postMessage", http_verb="GET", params=fields))
     server.http.post(f"{server.url}/api/chat.postMessage", data=fields | {"token": server.secret})
     payloads = [message.payload for message in server.inbox.messages()]
-    assert [(one["blocks"], one["mrkdwn"]) for one in payloads] == [([MARKDOWN], False)] * 4
+    assert [(sent["blocks"], sent["mrkdwn"]) for sent in payloads] == [([MARKDOWN], False)] * 4
     assert server.secret not in str(payloads)
 
 

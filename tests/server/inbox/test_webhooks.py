@@ -11,6 +11,7 @@ from slack_sdk.http_retry import RateLimitErrorRetryHandler
 from slack_sdk.webhook import WebhookClient
 
 from lab.errors import LabFault, Stuck
+from tests.server.inbox.process import serve
 
 
 def plain(text):
@@ -35,7 +36,7 @@ def connect(server):
 
 def head(server, *headers):
     request_line = f"POST /services/alerts/{server.secret} HTTP/1.1"
-    return "\r\n".join([request_line, *headers, "", ""]).encode()
+    return "\r\n".join([request_line, "Host: inbox", *headers, "", ""]).encode()
 
 
 def test_slacks_own_client_posts(server, no_proxy):
@@ -164,7 +165,7 @@ def test_an_oversized_post_gets_its_answer(server, no_proxy):
     ("header", "status"),
     [
         ("Content-Length: 9999999999", b"413"),
-        ("Content-Length: -1", b"411"),
+        ("Content-Length: -1", b"400"),
         ("Transfer-Encoding: chunked", b"411"),
     ],
 )
@@ -179,7 +180,8 @@ def test_nothing_is_read_filled_or_changed_without_the_secret(server):
     for wrong in ("wrong", server.secret[:-1], server.secret + "x", "비밀"):
         response = server.http.post(f"{server.url}/services/alerts/{wrong}", json={"text": "x"})
         assert answer(response) == (403, "invalid_token")
-    routes = ["GET /messages", "DELETE /messages", "POST /rate-limit?posts=1&retry_after=1"]
+    limit = "POST /rate-limit?posts=1&retry_after=1"
+    routes = ["GET /messages", "DELETE /messages", "GET /clock", limit]
     for method, path in map(str.split, routes):
         for headers in ({}, {"Authorization": "Bearer wrong"}):
             response = server.http.request(method, server.url + path, headers=headers)
@@ -221,6 +223,33 @@ def test_a_stalled_client_blocks_neither_posts_nor_the_exit(own_server):
         assert answer(own_server.post({"text": "x"})) == (200, "ok")
         own_server.process.terminate()
         assert own_server.process.wait(timeout=5) == 0
+    assert "Traceback" not in own_server.log.read_text()
+
+
+@pytest.fixture
+def impatient_server(tmp_path):
+    program = (
+        "from lab.server.inbox import __main__, transport;"
+        "transport.SILENCE_TIMEOUT = 0.2; __main__.main()"
+    )
+    yield from serve(tmp_path, launch=("-c", program))
+
+
+def test_a_silent_client_is_dropped_at_any_point_of_its_request(impatient_server):
+    request = head(impatient_server, "Content-Length: 100") + b"{"
+    for sent in (b"", request[:20], request):
+        with connect(impatient_server) as client:
+            client.sendall(sent)
+            assert client.recv(1000) == b""
+    assert "Traceback" not in impatient_server.log.read_text()
+
+
+def test_a_secret_may_hold_a_slash(own_server):
+    own_server.kill()
+    own_server.secret = "a/b+c="
+    own_server.start()
+    url = f"{own_server.url}/services/alerts/a%2Fb%2Bc%3D"
+    assert answer(own_server.http.post(url, json={"text": "x"})) == (200, "ok")
 
 
 @pytest.mark.parametrize("stop", ["terminate", "kill"])
@@ -271,7 +300,7 @@ def test_only_the_owner_can_read_the_store(server):
 def failed_start(server, secret, prepare=None):
     environment = os.environ | {"LAB_INBOX_SECRET": secret}
     done = subprocess.run(
-        server.launch.command(),
+        server.command(),
         env=environment,
         preexec_fn=prepare,
         capture_output=True,
