@@ -8,43 +8,44 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, NonNegativeInt, ValidationError
 
 from lab.display.text import clip, columns, count
 from lab.display.view import render
 from lab.errors import BadInput
+from lab.exercises.verdict import Word
 
 MAX_BYTES = 1_000_000
 ENDING = re.compile(r"\.json(\.txt)?$", re.IGNORECASE)  # Notepad adds the .txt
 MAX_REASON = 200  # characters, in the terminal
-VERDICTS = {
-    "passed": "passed",
-    "not_yet": "not yet",
-    "not_started": "not started",
-    "lab_fault": "lab fault",
-}
 ASK_AGAIN = "Ask for the file again, as `lab check --json > NAME.json` writes it."
 # A spreadsheet takes a cell that starts so for a formula, in Asian locales the wide forms too.
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
 DIRECTION_MARKS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+Text = Annotated[str, AfterValidator(lambda text: _text(text))]
 
 
-@dataclass(frozen=True)
-class Result:
-    """One learner's standing in one exercise. Version 0.1.0 gave only the first two fields."""
+class Result(BaseModel, frozen=True, strict=True, defer_build=True):  # every command imports this
+    """One learner's progress in one exercise. Version 0.1.0 gave only the first two fields."""
 
-    name: str
-    verdict: str
-    lesson: str = ""
-    title: str = ""
-    attempts: int | None = None
-    hints: int | None = None
-    reason: str = ""
+    name: Text
+    verdict: Word
+    lesson: Text = ""
+    title: Text = ""
+    attempts: NonNegativeInt | None = None
+    hints: NonNegativeInt | None = None
+    reason: Text = ""
+
+    @property
+    def words(self) -> str:
+        return self.verdict.replace("_", " ")
 
     @property
     def is_stuck(self) -> bool:
         """Begun and not passed. Asking for a hint is a beginning."""
-        return self.verdict != "passed" and (self.verdict != "not started" or bool(self.hints))
+        return self.verdict != "passed" and (self.verdict != "not_started" or bool(self.hints))
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,13 @@ class Report:
     @property
     def exercises(self) -> list[Result]:
         """Each exercise once, for its name, lesson and title, in the order of the course."""
-        found: dict[str, Result] = {}
+        by_name: dict[str, Result] = {}
         # A file of version 0.1.0 names no lessons, and has another order.
         for learner in sorted(self.learners, key=lambda each: -len(each.results)):
             for name, result in learner.results.items():
-                if name not in found or not found[name].lesson:
-                    found[name] = result
-        return sorted(found.values(), key=lambda result: (not result.lesson, result.lesson))
+                if name not in by_name or not by_name[name].lesson:
+                    by_name[name] = result
+        return sorted(by_name.values(), key=lambda result: (not result.lesson, result.lesson))
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -115,7 +116,7 @@ class Report:
         for learner in self.learners:
             for each in exercises:
                 if own := learner.results.get(each.name):
-                    row = (learner.name, each.lesson, each.name, each.title, own.verdict)
+                    row = (learner.name, each.lesson, each.name, each.title, own.words)
                     writer.writerow(
                         map(_not_a_formula, (*row, own.attempts, own.hints, own.reason))
                     )
@@ -180,22 +181,15 @@ def _results(file: Path) -> dict[str, Result]:
     return results
 
 
-def _result(entry: Any) -> Result:
+def _result(entry: object) -> Result:
     if not isinstance(entry, dict) or not entry.get("name") or not entry.get("verdict"):
         raise ValueError("lacks a name or a verdict")
-    kinds = dict.fromkeys(("name", "verdict", "lesson", "title", "reason"), str)
-    values: dict[str, Any] = {}
-    for key, kind in (kinds | {"attempts": int, "hints": int}).items():
-        value: Any = entry.get(key)
-        if value is None:
-            continue
-        is_unknown = key == "verdict" and str(value) not in VERDICTS
-        is_negative = isinstance(value, int) and value < 0
-        if type(value) is not kind or is_unknown or is_negative:
-            raise ValueError(f"has {clip(repr(value), 60)} as its {key}")
-        values[key] = _text(value) if isinstance(value, str) else value
-    values["verdict"] = VERDICTS[entry["verdict"]]
-    return Result(**values)
+    given = {key: value for key, value in entry.items() if value is not None}
+    try:
+        return Result.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"has {clip(repr(fault['input']), 60)} as its {fault['loc'][0]}") from None
 
 
 def _left_out(file: Path, cause: str, next_step: str = ASK_AGAIN) -> BadInput:
@@ -204,7 +198,7 @@ def _left_out(file: Path, cause: str, next_step: str = ASK_AGAIN) -> BadInput:
 
 def _stuck(result: Result) -> tuple[str, ...]:
     reason = result.reason
-    if result.verdict == "lab fault":
+    if result.verdict == "lab_fault":
         reason = "The last check failed through a fault of the lab. Look at their machine."
     elif result.attempts == 0 and not reason:
         reason = "Not checked yet."

@@ -69,7 +69,7 @@ def test_a_class_in_the_terminal_as_csv_and_as_a_page(save, tmp_path, command):
     assert rows[3] == ["released", "00_first_dag", "takings", "Takings", "passed", "", "", ""]
     page = (tmp_path / "class.html").read_text(encoding="utf-8")
     assert "<code>add_up</code> should return 74" in page
-    assert page.count(">passed<") == 3
+    assert [page.count(f">{words}<") for words in ("passed", "not yet", "not started")] == [3, 2, 1]
 
 
 def test_it_reads_what_lab_check_writes(save, tmp_path, command):
@@ -84,6 +84,11 @@ def test_it_reads_what_lab_check_writes(save, tmp_path, command):
 def test_a_file_saved_on_windows_gives_the_same(save, encoding):
     windows = json.dumps(STUCK, indent=2).replace("\n", "\r\n").encode(encoding)
     assert report.read([save("a/one", windows)]) == report.read([save("b/one", STUCK)])
+
+
+def test_null_an_unknown_key_and_half_a_character_do_not_cost_a_learner_their_row(save):
+    odd = entry("takings", "not_yet", None, 0, "a\ud83d") | {"title": None, "extra": 1}
+    assert report.read([save("ana", [odd])]).rows[0][2:] == ("takings", "?", "0", "a\ufffd")
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "<b>x", "[red]{{ 1 }}"])
@@ -112,6 +117,10 @@ def test_names_and_reasons_stay_text(save, name):
         ([STUCK[0], {"name": "x"}], "entry 2 lacks a name or a verdict"),
         ([entry("x", "great")], "has 'great' as its verdict"),
         ([entry("x", "passed", "3")], "has '3' as its attempts"),
+        ([entry("x", "passed", True)], "has True as its attempts"),
+        ([entry("x", "passed", hints=-1)], "has -1 as its hints"),
+        ([entry("x", ["passed"])], "has ['passed'] as its verdict"),
+        ([entry("x", "passed", reason=7)], "has 7 as its reason"),
         ([entry("x", "passed"), entry("x", "not_yet")], "repeats the exercise x"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
