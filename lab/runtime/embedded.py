@@ -146,7 +146,7 @@ class Embedded:
         return Path(tempfile.gettempdir(), f"airflow-lab-{os.getuid()}", name)
 
     def _airflow(self, args: Sequence[str]) -> list[str]:
-        client = str(SERVER / "command_client.py")
+        client = str(SERVER / "launch" / "command_client.py")
         return [sys.executable, "-I", "-S", client, str(self._command_socket), *args]
 
     def _report(self) -> dict[str, Any]:
