@@ -44,16 +44,17 @@ class Added(ListView[Dag]):
 def add_path(api: Api, source: str | Path) -> Dag | Added:
     workspace = api.workspace
     source = Path(source).expanduser().resolve()
-    if source.is_file() and source.suffix != ".py":
+    if source.is_file() and source.suffix not in discovery.DAG_SUFFIXES:
         raise BadInput(
-            f"{source.name} is not a DAG file's name: that ends in `.py`, in small letters.",
+            f"{source.name} is not a DAG file's name: that ends in `.py`, `.yaml` or `.yml`, "
+            "in small letters.",
             next_step="Rename the file. To add other files with a DAG, add their folder.",
         )
     if any(map(source.is_relative_to, workspace.dag_folders)) and source.exists():  # no copy
         if source.is_file():
             collect.content_of(source)  # for its checks of size and encoding
         files = [source] if source.is_file() else sorted(discovery.visible_files(source))
-        files = [file for file in files if file.suffix == ".py"]
+        files = [file for file in files if file.suffix in discovery.DAG_SUFFIXES]
         return _result(api, files, register(api, files), needs_dag=True)
     if workspace.dags.is_relative_to(source):
         raise BadInput(
@@ -102,7 +103,7 @@ class DuplicateDag(BadInput):
 
 def register(api: Api, files: list[Path]) -> list[str]:
     """Have Airflow read files in the DAG folder as they are now. Returns their DAGs' ids."""
-    wanted = [f for f in files if f.suffix == ".py" and discovery.may_hold_dag(f.read_bytes())]
+    wanted = [file for file in files if discovery.may_hold_dag(file, file.read_bytes())]
     loaded = dag_lookup.load(api, wanted)
     definers = dag_lookup.definers(api) if loaded else {}
     for file, dag_ids in loaded.items():
@@ -146,12 +147,12 @@ def _write(
             when_written()
     except DuplicateDag as duplicate:
         # So that the DAG's first file is the one that Airflow has read last.
-        parsing.parse_now(api, [duplicate.old, *_python_files(changes)])
+        parsing.parse_now(api, [duplicate.old, *_parsed_files(changes)])
         duplicate.evidence += " (not added)"
         raise
     except (KeyboardInterrupt, LabError):
         with contextlib.suppress(LabError):  # it will also notice by itself, within seconds
-            parsing.request_parse(api, _python_files(changes))
+            parsing.request_parse(api, _parsed_files(changes))
         raise
     if broken:
         raise broken
@@ -182,11 +183,11 @@ def _replace(workspace: Workspace, file: Path, copy: Copy | None) -> None:
 
 
 def _is_dag(copy: Copy) -> bool:
-    return bool(MEANT_AS_DAG.search(copy.content))
+    return bool(MEANT_AS_DAG.search(copy.content) or discovery.YAML_DAG_SCHEMA.search(copy.content))
 
 
-def _python_files(changes: dict[Path, Copy | None]) -> list[Path]:
-    return [file for file in changes if file.suffix == ".py"]
+def _parsed_files(changes: dict[Path, Copy | None]) -> list[Path]:
+    return [file for file in changes if file.suffix in discovery.DAG_SUFFIXES]
 
 
 def _result(api: Api, files: list[Path], ids: list[str], *, needs_dag: bool) -> Dag | Added:
@@ -195,7 +196,8 @@ def _result(api: Api, files: list[Path], ids: list[str], *, needs_dag: bool) -> 
         raise BadInput(
             f"Airflow found no DAG in {', '.join(names[:5]) or 'that folder'}.",
             evidence='It reads .py files that hold the words "airflow" and "dag", and takes the '
-            "DAGs that importing them creates.",
+            "DAGs that importing them creates. It reads YAML files whose `$schema` starts with "
+            "https://airflow.apache.org/schemas/dag/.",
             next_step="Write `with DAG(...):` at the top level, or call your @dag function on the "
             "file's last line.",
         )

@@ -20,8 +20,6 @@ def forget(api: Api, dag_id: str) -> None:
     halt(api, dag_id)
 
     def deleted() -> bool | None:
-        if api.request("GET", "/lab/reports-due", query={"dag_id": dag_id}):
-            return None
         try:
             api.delete(path("dags", dag_id))
         except Refused:  # a task that was just told to stop is still running

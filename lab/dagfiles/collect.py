@@ -1,6 +1,7 @@
 """Reads what a user adds: a DAG file with whatever it needs beside it, or a folder."""
 
 import ast
+import contextlib
 import itertools
 import os
 import stat
@@ -8,6 +9,8 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import yaml
 
 from lab.dagfiles import discovery, git_ignored
 from lab.errors import BadInput, not_found
@@ -31,7 +34,7 @@ def read(source: Path) -> dict[Path, Copy]:
     elif source.is_file():
         base, files = source.parent, _with_helpers(source)
     else:
-        near = [p.name for p in source.parent.glob("*.py")]
+        near = [p.name for p in source.parent.glob("*") if p.suffix in discovery.DAG_SUFFIXES]
         raise not_found("file or folder", source.name, near, f"in {source.parent}")
     if sum(file.stat().st_size for file in files) > MAX_FOLDER_BYTES:
         raise _too_much(source, f"{MAX_FOLDER_BYTES // 10**6} MB")
@@ -46,9 +49,10 @@ def content_of(file: Path) -> bytes:
     """A file's bytes. Code loses its BOM and its Windows line ends, on which bash trips."""
     try:
         check_size(file.name, file.stat().st_size)
-        if file.suffix in CODE:
+        content = file.read_bytes()
+        if file.suffix in CODE or discovery.may_hold_dag(file, content):
             return file.read_text(encoding="utf-8-sig").encode()
-        return file.read_bytes()
+        return content
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise BadInput(
@@ -82,21 +86,23 @@ def _mode(file: Path, source: Path) -> int:
 
 
 def _under(folder: Path) -> list[Path]:
-    found = sorted(itertools.islice(discovery.visible_files(folder), MAX_FILES + 1))
-    if len(found) > MAX_FILES:
+    files = sorted(itertools.islice(discovery.visible_files(folder), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
         raise _too_much(folder, f"{MAX_FILES:,} files")
-    return found
+    return files
 
 
 def _with_helpers(file: Path) -> list[Path]:
-    found = [file]
-    for current in found:  # grows while it is read
+    files = [file]
+    if file.suffix in discovery.YAML_SUFFIXES:
+        files += sorted(set(_named_by_yaml(file)) - {file})
+    for current in files:  # grows while it is read
         if current.suffix == ".py":
-            found += sorted(set(_named_by(current, file.parent)) - set(found))
-    return found
+            files += sorted(set(_named_by_python(current, file.parent)) - set(files))
+    return files
 
 
-def _named_by(file: Path, base: Path) -> Iterator[Path]:
+def _named_by_python(file: Path, base: Path) -> Iterator[Path]:
     """The modules that a file imports from `base`, and the files there that its strings name."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -104,23 +110,44 @@ def _named_by(file: Path, base: Path) -> Iterator[Path]:
     except (SyntaxError, ValueError):
         return  # Airflow reports it, with the line
     for node in ast.walk(tree):
-        modules = []
         if isinstance(node, ast.Import):
-            modules = [alias.name for alias in node.names]
+            for alias in node.names:
+                yield from _module_files(alias.name, base)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            modules = [node.module]
-        for top in (module.partition(".")[0] for module in modules):
-            if (base / f"{top}.py").is_file():
-                yield base / f"{top}.py"
-            # A folder named "airflow" beside a DAG is somebody's Airflow home, not a package.
-            elif top != "airflow" and any((base / top).glob("*.py")):
-                yield from _under(base / top)
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            named = Path(node.value.strip())
-            inside = not named.is_absolute() and ".." not in named.parts
-            # os.path, because it takes a string that is too long for a file name as a plain no.
-            if inside and named.suffix and os.path.isfile(base / named):  # noqa: PTH113
-                yield base / named
+            yield from _module_files(node.module, base)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield from _named_file(node.value, base)
+
+
+def _named_by_yaml(file: Path) -> Iterator[Path]:
+    """The modules beside a file that hold its operators, and the files there that it names."""
+    key = None
+    with contextlib.suppress(yaml.YAMLError):  # Airflow reports it, with the line
+        for event in yaml.parse(content_of(file)):
+            if isinstance(event, yaml.ScalarEvent):
+                if key == "uses":
+                    yield from _module_files(event.value, file.parent)
+                yield from _named_file(event.value, file.parent)
+                key = event.value
+
+
+def _module_files(module: str, base: Path) -> Iterator[Path]:
+    top = module.partition(".")[0]
+    if not top.isidentifier():
+        return
+    if (base / f"{top}.py").is_file():
+        yield base / f"{top}.py"
+    # A folder named "airflow" beside a DAG is somebody's Airflow home, not a package.
+    elif top != "airflow" and any((base / top).glob("*.py")):
+        yield from _under(base / top)
+
+
+def _named_file(string: str, base: Path) -> Iterator[Path]:
+    named = Path(string.strip())
+    inside = not named.is_absolute() and ".." not in named.parts
+    # os.path, because it takes a string that is too long for a file name as a plain no.
+    if inside and named.suffix and os.path.isfile(base / named):  # noqa: PTH113
+        yield base / named
 
 
 def _too_much(source: Path, limit: str) -> BadInput:

@@ -1,14 +1,19 @@
 """Which files in the DAG folder Airflow looks at, judged before it has read them."""
 
 import contextlib
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from lab.workspace import ignore_files, text_files
+from lab.workspace import folders, ignore_files, text_files
 
 CLAIM = re.compile(rb"""(?:\bdag_id\s*=|\b(?:DAG|dag)\()\s*["']([^"'\n]+)["']|^def (\w+)\(""", re.M)
+YAML_CLAIM = re.compile(rb"""^dag_id\s*:\s*["']?([^\s"']+)""", re.M)
+YAML_DAG_SCHEMA = re.compile(
+    rb"""\$schema["']?\s*:\s*["']?https://airflow\.apache\.org/schemas/dag/"""
+)
+YAML_SUFFIXES = (".yaml", ".yml")
+DAG_SUFFIXES = (".py", *YAML_SUFFIXES)
 
 
 def is_hidden(relative: PurePath) -> bool:
@@ -20,8 +25,14 @@ def is_hidden(relative: PurePath) -> bool:
     return any(part.startswith(".") for part in relative.parts)
 
 
-def may_hold_dag(content: bytes) -> bool:
-    """Airflow's own test of whether a file is worth importing."""
+def may_hold_dag(file: PurePath, content: bytes) -> bool:
+    """Airflow's own test of whether a file is worth reading."""
+    if file.suffix in YAML_SUFFIXES:
+        return bool(YAML_DAG_SCHEMA.search(content))
+    return file.suffix == ".py" and may_hold_python_dag(content)
+
+
+def may_hold_python_dag(content: bytes) -> bool:
     content = content.lower()
     return b"airflow" in content and (b"dag" in content or b"asset" in content)
 
@@ -32,31 +43,32 @@ def visible_files(folder: Path) -> Iterator[Path]:
     It raises for a `.airflowignore` that is not UTF-8, so that none is copied to where Airflow
     would die of it.
     """
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith((".", "__pycache__"))
-            and not Path(parent, name, "pyvenv.cfg").exists()
-        ]
-        wanted = [name for name in names if not name.startswith(".")]
-        if ignore_files.NAME in names:
-            ignore_file = Path(parent, ignore_files.NAME)
-            text_files.read(ignore_file, str(ignore_file))
-            wanted.append(ignore_files.NAME)
-        yield from (file for name in wanted if (file := Path(parent, name)).is_file())
+
+    def is_skipped(subfolder: Path) -> bool:
+        return folders.is_hidden_or_cache(subfolder) or folders.is_virtual_environment(subfolder)
+
+    for file in folders.walk_files(folder, skip_folder=is_skipped, follow_links=False):
+        if file.name == ignore_files.NAME:
+            text_files.read(file, str(file))
+        elif file.name.startswith("."):
+            continue
+        if file.is_file():
+            yield file
 
 
 def dag_files(folder: Path) -> dict[Path, bytes]:
     """The files that may define a DAG, with their content."""
-    found = {}
+    contents = {}
     for file in sorted(visible_files(folder)):
         with contextlib.suppress(OSError):  # deleted this moment, or not ours to read
-            if file.suffix == ".py" and may_hold_dag(content := file.read_bytes()):
-                found[file] = content
-    return found
+            if file.suffix in DAG_SUFFIXES and may_hold_dag(file, content := file.read_bytes()):
+                contents[file] = content
+    return contents
 
 
 def claimed_ids(content: bytes) -> set[str]:
-    """The DAG ids that a file seems to define, as text or as the name of a function."""
-    return {b"".join(groups).decode(errors="replace") for groups in CLAIM.findall(content)}
+    """The DAG ids that a file seems to define, as a string or as the name of a function."""
+    names = [b"".join(groups) for groups in CLAIM.findall(content)]
+    if YAML_DAG_SCHEMA.search(content):
+        names += YAML_CLAIM.findall(content)
+    return {name.decode(errors="replace") for name in names}

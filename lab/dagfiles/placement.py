@@ -27,7 +27,7 @@ def plan(
     Where something else has the name already, the copy gets a number.
     """
     sources = _sources(workspace)
-    code = [copy.content for name, copy in files.items() if name.suffix == ".py"]
+    code = [copy.content for name, copy in files.items() if name.suffix in discovery.DAG_SUFFIXES]
     claimed = set().union(*map(discovery.claimed_ids, code))
     alone = source.is_file() and len(files) == 1
 
@@ -39,19 +39,20 @@ def plan(
         if alone and place.is_file() and (not held or place.name not in sources):
             return True
         if source.is_file() and place.is_dir():
-            from_a_file = sources.get(place.name, ".py").endswith(".py")
+            from_a_file = sources.get(place.name, ".py").endswith(discovery.DAG_SUFFIXES)
             if not from_a_file or set(held) != {place / source.name}:
                 return False
         return not claimed.isdisjoint(itertools.chain(*held.values()))
 
     stem = source.stem if source.is_file() else source.name
     stems = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
-    places = (workspace.added / (f"{name}.py" if alone else name) for name in stems)
+    places = (workspace.added / (name + source.suffix if alone else name) for name in stems)
     place = next(place for place in places if not place.exists() or is_earlier_copy(place))
     earlier = [place, *(workspace.added / n for n, of in sources.items() if of == str(source))]
     if source.is_file():  # its copy had the other form if it has gained or lost its helpers
         twin = workspace.added / (stem if alone else source.name)
-        earlier += [twin] * is_earlier_copy(twin)
+        if is_earlier_copy(twin):
+            earlier.append(twin)
     changes: dict[Path, Copy | None] = {file: None for old in earlier for file in _files_at(old)}
     changes |= {place if alone else place / name: copy for name, copy in files.items()}
     return Plan(place, changes)

@@ -103,9 +103,7 @@ class ComposeProject:
             "LAB_PACKAGE": str(bundled.PACKAGE),
             "LAB_API_PORT": str(state.api_port),
             "LAB_INBOX_PORT": str(state.inbox_port),
-            "LAB_EXECUTOR": "CeleryExecutor"
-            if state.workers
-            else "lab.server.patches.resuming.LocalExecutor",
+            "LAB_EXECUTOR": "CeleryExecutor" if state.workers else "LocalExecutor",
             "LAB_WORKERS": str(state.workers),
         }
         write_atomic(self._folder / "services.env", _lines(self._environment()), mode=0o600)

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Sequence
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import quote
@@ -22,6 +23,7 @@ from lab.workspace import LOOPBACK, STATE_NAME, Workspace, processes, programs
 from lab.workspace.files import is_same, write_atomic
 
 SERVER = Path(__file__).parents[1] / "server"
+OLDEST_AIRFLOW = "3.4"
 # With -P, a project's own `lab` or `airflow` folder does not hide the installed package.
 PYTHON = (sys.executable, "-P")
 # Another Airflow's settings, colours for a terminal, and the logins of JupyterLab and JupyterHub.
@@ -42,7 +44,14 @@ class Embedded:
         return self._workspace.state.inbox_url
 
     def prepare(self) -> None:
-        pass
+        installed = metadata.version("apache-airflow")
+        if _minor_version(installed) < _minor_version(OLDEST_AIRFLOW):
+            raise LabFault(
+                f"This Python has Airflow {installed}, and the lab can start only Airflow "
+                f"{OLDEST_AIRFLOW} or later.",
+                evidence=sys.executable,
+                next_step=REINSTALL,
+            )
 
     def start(self) -> None:
         workspace = self._workspace
@@ -59,7 +68,7 @@ class Embedded:
         write_atomic(passwords, settings.passwords_file(state), mode=0o600)
         write_atomic(workspace.airflow_home / "airflow.cfg", settings.config_file(state), 0o600)
         command = [*PYTHON, "-m", "lab.server.launch.launcher", "--folder", str(self._folder)]
-        command += ["--commands", str(self._command_socket), *["--fork"] * self.forks]
+        command += ["--commands", str(self._command_socket), *(["--fork"] if self.forks else [])]
         command += ["--host", LOOPBACK, "--port", str(state.inbox_port)]
         command += ["--store", str(workspace.inbox_store)]
         own = {
@@ -173,12 +182,11 @@ class Embedded:
         local = {
             "api.host": LOOPBACK,
             "api.port": str(state.api_port),
-            "core.executor": "lab.server.patches.executor.LocalExecutor",
-            "scheduler.scheduler_idle_sleep_time": "0",  # that executor does the waiting
+            "core.mp_start_method": "fork" if self.forks else "spawn",
             # Airflow's own default cannot hold a % or a ? in the path.
             "database.sql_alchemy_conn": f"sqlite:///{quote(str(workspace.database))}",
-            "database.sql_alchemy_connect_args": "lab.server.patches.sqlite.CONNECT_ARGS",
-            "database.sql_alchemy_connect_args_async": "lab.server.patches.sqlite.CONNECT_ARGS",
+            "database.sql_alchemy_connect_args": "lab.server.guards.sqlite.CONNECT_ARGS",
+            "database.sql_alchemy_connect_args_async": "lab.server.guards.sqlite.CONNECT_ARGS",
         }
         own |= {settings.variable(setting): value for setting, value in local.items()}
         # A company proxy must not be handed the traffic between the components.
@@ -188,6 +196,10 @@ class Embedded:
         if sys.platform == "darwin":
             own["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"  # the DAG processor forks there too
         return inherited | own
+
+
+def _minor_version(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]
 
 
 def _public_url(workspace: Workspace) -> str:

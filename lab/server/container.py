@@ -1,12 +1,11 @@
 """The entry point of Airflow's containers: the `airflow` command, after a little preparation."""
 
 import gc
-import importlib
 import os
 import sys
 from pathlib import Path
 
-from lab.server.launch import component
+from lab.server.launch import airflow_command, component, preloading
 from lab.server.launch.home import link_project_folders
 
 # These fork for each task or parse, and each child would otherwise import the same modules anew.
@@ -27,14 +26,11 @@ def main(command: str) -> None:
     sys.path[:] = [entry for entry in sys.path if entry != os.environ["AIRFLOW_HOME"]]
     os.chdir(os.environ.get("LAB_WORKDIR", "."))
     gc.disable()  # collections during import only cost time
-    import airflow.__main__  # noqa: F401 (now, so that it is frozen with the rest)
-
+    airflow_command.load()  # now, so that it is frozen with the rest
     if command in component.JOB_TYPES:
         component.fail_stale_jobs(component.JOB_TYPES[command])
     if command in FORKING:
-        for module in component.SHARED_MODULES:
-            if module.startswith(("airflow.sdk.", "airflow.providers.")):
-                importlib.import_module(module)
+        preloading.import_ahead(preloading.FOR_DAG_CODE)
     gc.freeze()  # a collection in a child would copy every shared page
     gc.enable()
     component.execute(sys.argv[1:])

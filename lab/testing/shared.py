@@ -51,7 +51,7 @@ class SharedAirflow:
             yield self._airflow
 
     def clean_up(self) -> None:
-        """End and forget all that a test did. lab.server.launch.clean_up does most of it."""
+        """End and forget all that a test did. lab.server.testing.clean_up does most of it."""
         workspace, api = self._workspace, self._airflow.api
         request = workspace.airflow_home / CLEAN_UP
         request.touch()

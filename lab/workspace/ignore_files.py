@@ -1,11 +1,10 @@
 """Checks `.airflowignore` files. One that Airflow cannot read kills its DAG processor."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lab.workspace import text_files
+from lab.workspace import folders, text_files
 
 NAME = ".airflowignore"
 BYTE_ORDER_MARK = "\ufeff"
@@ -13,14 +12,8 @@ BYTE_ORDER_MARK = "\ufeff"
 
 def under(folder: Path) -> Iterator[Path]:
     """At any depth, and through links, as Airflow searches."""
-    seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        real = os.path.realpath(parent)
-        if real in seen or "pyvenv.cfg" in names:  # a loop of links, or a virtual environment
-            folders.clear()
-        elif NAME in names:
-            yield Path(parent, NAME)
-        seen.add(real)
+    files = folders.walk_files(folder, skip_folder=folders.is_virtual_environment)
+    return (file for file in files if file.name == NAME)
 
 
 def check(file: Path, name: str, syntax: str = "glob") -> list[str]:

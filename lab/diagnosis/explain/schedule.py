@@ -132,7 +132,7 @@ def notes(facts: Facts) -> Iterator[str]:
         yield _next_run(facts)
     elif (
         dag.next_date and not dag.next_run_after
-    ):  # lab.server.plugin.schedule_hold clears the latter
+    ):  # lab.server.database.schedule_hold clears the latter
         yield (
             "Its schedule is held, so only the runs that you ask for start. "
             f'`af.dag("{dag.dag_id}").unpause()` starts it. Under pytest a schedule starts no run.'

@@ -2,11 +2,11 @@
 
 import gc
 
+from lab.server.database import schedule_hold
 from lab.server.guards import repository, secret_record, slack
+from lab.server.guards.sqlite import guard_savepoints
 from lab.server.parsing.import_path import add_project_root, get_dagbag_import_timeout
 from lab.server.parsing.pausing import dag_policy
-from lab.server.patches.sqlite import guard_savepoints
-from lab.server.plugin import schedule_hold
 
 __all__ = ["dag_policy", "get_dagbag_import_timeout"]
 

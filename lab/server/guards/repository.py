@@ -6,8 +6,11 @@ from typing import Any
 
 import wrapt
 
+from lab.server import compat
 from lab.server.guards import gate, slack_default
 from lab.server.guards.gate import programs, rules
+
+RUN_TRIGGERS = "airflow.jobs.triggerer_job_runner:TriggerRunnerSupervisor.run_in_process"
 
 
 def install() -> None:
@@ -15,7 +18,20 @@ def install() -> None:
         return
     gate.install()
     slack_default.install()
-    wrapt.register_post_import_hook(_guard_triggers, "airflow.jobs.triggerer_job_runner")
+    wrapt.register_post_import_hook(_guard_triggers, RUN_TRIGGERS.partition(":")[0])
+
+
+def targets() -> list[str]:
+    """What these guards need. Airflow would only log a secrets backend that fails to load."""
+    if rules.VARIABLE not in os.environ:
+        return []
+    return [
+        RUN_TRIGGERS,
+        *slack_default.TARGETS,
+        "lab.server.guards.task_backend:ForTasks",
+        "lab.server.guards.server_backend:ForServers._get_connection_class",
+        compat.SUPERVISOR_CHANNEL,
+    ]
 
 
 def before_dag_code() -> None:
@@ -24,8 +40,8 @@ def before_dag_code() -> None:
         programs.listen()
 
 
-def _guard_triggers(module: Any) -> None:
-    def run(wrapped: Any, _runner: Any, args: Any, options: Any) -> Any:
+def _guard_triggers(_module: object) -> None:
+    def run(wrapped: Any, _supervisor: Any, args: Any, options: Any) -> Any:
         before_dag_code()
         wrapt.wrap_function_wrapper(asyncio.BaseEventLoop, "getaddrinfo", look_up)
         return wrapped(*args, **options)
@@ -35,4 +51,4 @@ def _guard_triggers(module: Any) -> None:
         rules.check(args[0] if args else options["host"])
         return wrapped(*args, **options)
 
-    wrapt.wrap_function_wrapper(module, "TriggerRunner.run", run)
+    compat.wrap(RUN_TRIGGERS, run)

@@ -13,11 +13,14 @@ import wrapt
 from lab import masking
 from lab.workspace import secret_store
 
+CONNECTION = "airflow.models.connection:Connection"
+TARGETS = [CONNECTION]
+
 _noted: set[str] = set()
 
 
 def install() -> None:
-    wrapt.register_post_import_hook(_listen, "airflow.models.connection")
+    wrapt.register_post_import_hook(_listen, CONNECTION.partition(":")[0])
 
 
 def fields_of(connection: Any) -> dict[str, Any]:

@@ -17,6 +17,12 @@ import wrapt
 from lab.workspace.reach import SLACK_HOST
 
 HOOKS = "airflow.providers.slack.hooks"
+HOOK_CLASSES = (f"{HOOKS}.slack_webhook:SlackWebhookHook", f"{HOOKS}.slack:SlackHook")
+TARGETS = [
+    f"{hook}.{name}"
+    for hook in HOOK_CLASSES
+    for name in ("client.func", "get_async_client", "aget_connection", "conn_name_attr")
+]
 # /services/TEAM/BOT/SECRET. The URLs of workflows and triggers have that shape too.
 WHOLE_WEBHOOK_PATH = re.compile(r"/[a-z]+/[A-Z0-9]+(/[^/]+){2,}/?")
 INBOX_HOSTS = ("127.0.0.1", "localhost", "inbox")

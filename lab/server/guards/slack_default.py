@@ -8,8 +8,11 @@ from typing import Any
 
 import wrapt
 
-from lab.server.guards.slack import HOOKS
+from lab.server.guards.slack import HOOK_CLASSES, HOOKS
 
+TARGETS = [
+    f"{hook}.{get}" for hook in HOOK_CLASSES for get in ("get_connection", "aget_connection")
+]
 STAND_IN = "slack_from_env"  # lab.runtime.settings gives every process this one
 
 log = logging.getLogger("airflow.task")

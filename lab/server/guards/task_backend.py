@@ -5,28 +5,36 @@ environment. A withheld connection is denied: told "not found", a cloud's hook w
 the credentials that it finds on this machine.
 """
 
-import sys
 from typing import Any
 
 from airflow.sdk.exceptions import AirflowSecretsBackendAccessDenied
 from airflow.sdk.execution_time.secrets import ExecutionAPISecretsBackend
 
+from lab.server import compat
 from lab.server.guards.gate import rules
 from lab.server.guards.secret_record import fields_of
 from lab.workspace import reach
 
 
 class ForTasks(ExecutionAPISecretsBackend):
-    """For `[workers] secrets_backend`: tasks, triggers and parses, which ask the API server."""
+    """For `[workers] secrets_backend`: tasks, triggers and parses, which ask the API server.
+
+    A task's supervisor loads this backend too, and has no channel to itself.
+    """
 
     def get_variable(self, key: str, team_name: str | None = None) -> str | None:
-        return super().get_variable(key) if _can_ask() else None
+        return super().get_variable(key) if compat.is_supervised() else None
+
+    async def aget_variable(self, key: str) -> str | None:
+        return await super().aget_variable(key) if compat.is_supervised() else None
 
     def get_connection(self, conn_id: str, team_name: str | None = None) -> Any:
-        return admit(conn_id, super().get_connection(conn_id) if _can_ask() else None)
+        return admit(conn_id, super().get_connection(conn_id) if compat.is_supervised() else None)
 
     async def aget_connection(self, conn_id: str) -> Any:
-        return admit(conn_id, await super().aget_connection(conn_id) if _can_ask() else None)
+        return admit(
+            conn_id, await super().aget_connection(conn_id) if compat.is_supervised() else None
+        )
 
 
 def admit(conn_id: str, connection: Any) -> Any:
@@ -49,9 +57,3 @@ def admit(conn_id: str, connection: Any) -> Any:
         rules.report(message)  # also where the code catches the error
         raise AirflowSecretsBackendAccessDenied(message)
     return None
-
-
-def _can_ask() -> bool:
-    """A task's supervisor loads this backend too, and has no channel to itself."""
-    runner = sys.modules.get("airflow.sdk.execution_time.task_runner")
-    return getattr(runner, "SUPERVISOR_COMMS", None) is not None

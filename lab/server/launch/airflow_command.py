@@ -1,16 +1,27 @@
 """The `airflow` command, which Ctrl-C ends without a traceback."""
 
+import functools
 import sys
+from collections.abc import Callable
+from importlib import metadata
 from types import TracebackType
 from typing import Any, NoReturn
+
+
+@functools.cache
+def load() -> Callable[[], int | None]:
+    """The function behind the `airflow` program, as its package declares it."""
+    scripts = metadata.distribution("apache-airflow-core").entry_points
+    main: Callable[[], int | None] = scripts.select(group="console_scripts")["airflow"].load()
+    return main
 
 
 def run(args: list[str]) -> NoReturn:
     sys.excepthook = _unless_interrupted  # Python still cleans up, and then ends by the signal
 
     import structlog
-    from airflow.__main__ import main
 
+    main = load()  # which sets up the logging
     structlog.get_config()["processors"].insert(0, _without_interrupts_trace)
     sys.argv = ["airflow", *args]
     sys.exit(main())

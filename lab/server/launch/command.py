@@ -14,18 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from lab.server.launch import airflow_command
+from lab.server.launch import airflow_command, preloading
 
 FILES = 5  # a client sends its three streams, a pipe with its request and one for the answer
 # Python, the system's loader and Airflow read these once, as they start.
 READ_AT_START = ("AIRFLOW", "_AIRFLOW", "PYTHON", "LD_", "DYLD_", "OTEL_", "SQLALCHEMY_")
-# What most commands import as they begin. None of it loads a plugin or a DAG file.
-MODULES = [
-    "airflow.__main__",
-    "airflow.cli.commands.backfill_command",
-    "airflow.cli.commands.dag_command",
-    "airflow.cli.commands.task_command",
-]
 
 
 @dataclass(frozen=True)
@@ -54,8 +47,8 @@ def _last_changes() -> list[int]:
 
 def preload() -> None:
     gc.disable()
-    for module in MODULES:
-        importlib.import_module(module)
+    airflow_command.load()
+    preloading.import_ahead(preloading.FOR_COMMANDS)
     gc.freeze()  # else the command's end would search all of it once more
     gc.enable()
 

@@ -1,11 +1,11 @@
 """Runs one of Airflow's components in this process."""
 
 import gc
-import importlib
 import sys
 import threading
 
-from lab.server.launch import database, log_limits
+from lab.server import patches
+from lab.server.launch import airflow_command, database, log_limits, preloading, requirements
 
 COMMANDS = {
     "api-server": ["api-server"],
@@ -19,58 +19,37 @@ JOB_TYPES = {
     "dag-processor": "DagProcessorJob",
     "triggerer": "TriggererJob",
 }
-# What several components need, or what each task and each parse would otherwise import anew.
-SHARED_MODULES = [
-    "airflow.__main__",
-    "airflow.api_fastapi.execution_api.app",
-    "airflow.api_fastapi.execution_api.routes",
-    "airflow.jobs.dag_processor_job_runner",
-    "airflow.jobs.scheduler_job_runner",
-    "airflow.jobs.triggerer_job_runner",
-    "airflow.sdk.execution_time.task_runner",
-    "airflow.providers.standard.decorators.python",
-    "airflow.providers.standard.operators.bash",
-    "airflow.providers.standard.operators.empty",
-    "airflow.providers.standard.operators.trigger_dagrun",
-    "airflow.providers.slack.notifications.slack_webhook",
-    "a2wsgi",
-    "jinja2.ext",
-    "uvicorn",
-]
-# The API server spends its first seconds on these, which need no database.
-API_ROUTES = [
-    "airflow.api_fastapi.core_api.routes.public",
-    "airflow.api_fastapi.core_api.routes.ui",
-]
 
 
 def preload() -> None:
     """Do once, before forking, what every component would do."""
-    gc.disable()  # collections during import only cost time
-    for module in SHARED_MODULES:
-        importlib.import_module(module)
-    from airflow.cli.cli_parser import get_parser
     from sqlalchemy.orm import configure_mappers
 
+    gc.disable()  # collections during import only cost time
+    airflow_command.load()
+    requirements.check()
+    preloading.import_ahead([*preloading.FOR_COMPONENTS, *preloading.FOR_DAG_CODE])
     configure_mappers()
-    get_parser()
     gc.freeze()  # a collection in a child would copy every shared page
     gc.enable()
 
 
 def run(name: str) -> None:
+    """A component of the embedded runtime."""
+    from lab.server.guards import sqlite
     from lab.server.launch import held_files
-    from lab.server.patches import sqlite
 
     held_files.watch(name)
     if name == "scheduler":
+        from lab.server.testing import clean_up
+
         sqlite.guard_ended_runs()  # before its first connection
+        clean_up.install()
     if name in JOB_TYPES:
         fail_stale_jobs(JOB_TYPES[name])
     if name == "api-server":
         _postpone_garbage_collection()
-        for module in API_ROUTES:
-            importlib.import_module(module)
+        preloading.import_ahead(preloading.FOR_API_SERVER)
         database.wait_until_migrated()
     if name == "dag-processor":
         sqlite.guard_row_locks()
@@ -78,26 +57,26 @@ def run(name: str) -> None:
 
 
 def execute(args: list[str]) -> None:
-    """The `airflow` command, but with the lab's DAG processor."""
-    from airflow.__main__ import main
+    """The `airflow` command, with what the lab adds to a component on either runtime."""
+    from lab.server.launch import held_files
+    from lab.server.testing import running_triggers
 
-    from lab.server.launch import held_files, running_triggers
-
-    sys.argv = ["airflow", *args]
-    if args[0] in (*COMMANDS, "celery"):
-        held_files.watch(args[0])
-    if args[0] == "triggerer":
+    main, command = airflow_command.load(), args[0]
+    if command in (*COMMANDS, "celery"):
+        held_files.watch(command)
+    if command in (*JOB_TYPES, "celery"):  # those that run DAG code
+        requirements.check()
+    if command == "triggerer":
         running_triggers.publish()
-    if args[0] == "api-server":  # the one component that never forks, so a thread is safe
+    if command == "api-server":  # the one component that never forks, so a thread is safe
         log_limits.enforce_in_background()
-    if args[0] == "scheduler":
-        log_limits.stop_copying_task_output()
-    if args == COMMANDS["dag-processor"]:
+    if command == "dag-processor":
         from lab.server.parsing import processor
 
-        processor.run()
-    else:
-        main()
+        processor.install()
+    patches.apply(command)
+    sys.argv = ["airflow", *args]
+    main()
 
 
 def _postpone_garbage_collection() -> None:
@@ -135,4 +114,4 @@ elif __name__ == "__mp_main__":  # in a worker that the scheduler has spawned, a
     from lab.server.launch import held_files
 
     held_files.watch("scheduler")
-    log_limits.stop_copying_task_output()
+    patches.apply("worker")

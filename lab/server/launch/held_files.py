@@ -14,7 +14,7 @@ from types import FrameType
 from airflow.configuration import conf
 
 from lab.server import compat
-from lab.server.reads import ReadRecorder
+from lab.server.parsing.file_reads import ReadRecorder
 from lab.workspace import held_list
 
 

@@ -17,12 +17,13 @@ import time
 import traceback
 from collections import defaultdict
 from pathlib import Path
+from typing import NoReturn
 
 import psutil
 
 from lab import wait
 from lab.errors import LabFault, Stuck
-from lab.server.launch import command, command_server, component, database
+from lab.server.launch import command, command_server, component, database, requirements
 from lab.server.launch.home import link_project_folders
 from lab.workspace import processes, storage
 from lab.workspace.files import disk_full, write_atomic
@@ -49,7 +50,10 @@ class Launcher:
         link_project_folders()
         self._start("inbox")
         if self._fork:
-            component.preload()
+            try:
+                component.preload()
+            except SystemExit:  # a requirement is not met, and the log says which
+                self._stop_everything()
         # The API server takes by far the longest, so it begins while the database is made.
         first, second, *others = component.COMMANDS
         self._start(first)
@@ -80,6 +84,9 @@ class Launcher:
 
     def _recover(self, name: str, exit_code: int) -> None:
         del self._pids[name]
+        if exit_code == requirements.UNMET:
+            print((self._folder / f"{name}.log").read_text(errors="replace").splitlines()[-1])
+            self._stop_everything()
         processes.end_orphans()
         # On a full disk the component would only die again, until it was given up.
         wait.until(
@@ -95,6 +102,13 @@ class Launcher:
         else:
             self._given_up.append(name)
             self._report()
+
+    def _stop_everything(self) -> NoReturn:
+        for pid in self._pids.values():
+            with contextlib.suppress(psutil.Error):
+                for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
+                    process.kill()
+        sys.exit(requirements.UNMET)
 
     def _start(self, name: str) -> None:
         if (pid := os.fork()) == 0:

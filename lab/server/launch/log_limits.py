@@ -10,7 +10,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 MB = 10**6
 MAX_COMPONENT_LOG, COMPONENT_LOG_TAIL = 5 * MB, 1 * MB
@@ -29,19 +28,6 @@ class Folder:
     changed: float
     size: int
     path: Path
-
-
-def stop_copying_task_output() -> None:
-    """LocalExecutor repeats each line of each task in the scheduler's output, with no setting."""
-    from airflow.executors.base_executor import BaseExecutor
-
-    run_workload = BaseExecutor.run_workload
-
-    def without_copy(workload: Any, **options: Any) -> int:
-        options["subprocess_logs_to_stdout"] = False
-        return run_workload(workload, **options)
-
-    BaseExecutor.run_workload = staticmethod(without_copy)  # type: ignore[method-assign]
 
 
 def enforce_in_background() -> None:

@@ -4,8 +4,8 @@ These are the ones that the DAG processor runs: a DAG's own, and those of a task
 """
 
 import time
+from typing import Any
 
-from airflow.callbacks.callback_requests import CallbackRequest, DagCallbackRequest
 from airflow.jobs.job import Job
 from airflow.models.callback import DagProcessorCallback
 from airflow.models.dagrun import DagRun
@@ -15,8 +15,8 @@ from sqlalchemy import Connection, delete, event, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from lab.server import compat
+from lab.server.database.tables import callbacks
 from lab.server.parsing import bundles
-from lab.server.tables import callbacks
 
 KEEP_SECONDS = 600  # a finished row is needed only until the scheduler's next heartbeat
 
@@ -63,6 +63,6 @@ def is_pending(session: Session, run: DagRun) -> bool:
     return bool(stored and stored.data and compat.has_callback(stored.data, failed=failed))
 
 
-def _run_of(request: CallbackRequest) -> tuple[str, str]:
-    subject = request if isinstance(request, DagCallbackRequest) else request.ti
+def _run_of(request: Any) -> tuple[str, str]:
+    subject = getattr(request, "ti", request)  # a DAG's own callback has no task instance
     return subject.dag_id, subject.run_id

@@ -1,21 +1,28 @@
 """Which files Airflow imports. An editor's copy of a DAG file must not become a second DAG."""
 
 from pathlib import Path
-from zipfile import ZipFile
+from typing import Any
 
-from airflow.utils.file import might_contain_dag_via_default_heuristic
-
-from lab.dagfiles.discovery import is_hidden
-from lab.server.parsing import bundles, one_dag
+from lab.dagfiles.discovery import is_hidden, may_hold_python_dag
+from lab.server.parsing import bundles, unrelated_files
 
 
-def might_contain_dag(file_path: str, zip_file: ZipFile | None = None) -> bool:
-    """For `[core] might_contain_dag_callable`. Unlike `.airflowignore`, it is no user's file."""
-    file = Path(file_path)
+def might_contain_dag(file_path: Any, zip_file: None = None) -> bool:
+    """For `[core] might_contain_dag_callable`. Unlike `.airflowignore`, it is no user's file.
+
+    `file_path` is a path, or Airflow's definition of a file or of a member of an archive.
+    """
+    source = Path(file_path) if isinstance(file_path, str) else file_path
+    return not is_left_out(Path(str(source))) and may_hold_python_dag(source.read_bytes())
+
+
+# Otherwise Airflow passes an archive's member as a temporary file, whose path tells nothing.
+might_contain_dag.accepts_dag_definition = True  # type: ignore[attr-defined]
+
+
+def is_left_out(file: Path) -> bool:
     # A DAG folder itself may well lie in a hidden folder.
     for folder in bundles.folders().values():
         if file.is_relative_to(folder) and is_hidden(file.relative_to(folder)):
-            return False
-    if one_dag.is_unrelated(file):
-        return False
-    return might_contain_dag_via_default_heuristic(file_path, zip_file)
+            return True
+    return unrelated_files.is_unrelated(file)

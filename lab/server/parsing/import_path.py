@@ -19,15 +19,23 @@ def add_project_root() -> None:
 
 
 def get_dagbag_import_timeout(dag_file_path: str) -> float:
+    """A cluster policy, which leaves the timeout as it is configured.
+
+    It is Airflow's one hook that runs just before a Python DAG file is imported, in the parser and
+    in the task alike.
+    """
+    before_import(Path(dag_file_path))
+    return conf.getfloat("core", "dagbag_import_timeout")
+
+
+def before_import(dag_file: Path) -> None:
     """Put the DAG's own folders on the import path, as if they were a DAG folder.
 
     Airflow adds only the DAG folder itself, so `import helper` would break when a user's files
-    are copied to a folder in it. This cluster policy is Airflow's one hook that runs just before
-    a DAG file is imported, in the parser and in the task alike. The timeout stays as configured.
+    are copied to a folder in it.
     """
     repository.before_dag_code()
-    _switch_to(_folders_of(Path(dag_file_path)))
-    return conf.getfloat("core", "dagbag_import_timeout")
+    _switch_to(_folders_of(dag_file))
 
 
 def _folders_of(file: Path) -> list[str]:
@@ -70,6 +78,6 @@ def _forget_modules_from(folders: set[str]) -> None:
             for place in filter(None, places)
         )
 
-    found = {name for name in list(sys.modules) if "." not in name and is_from_there(name)}
-    for name in [name for name in sys.modules if name.partition(".")[0] in found]:
+    tops = {name for name in list(sys.modules) if "." not in name and is_from_there(name)}
+    for name in [name for name in sys.modules if name.partition(".")[0] in tops]:
         del sys.modules[name]

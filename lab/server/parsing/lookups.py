@@ -9,16 +9,15 @@ import hashlib
 from collections import defaultdict
 from typing import Any
 
-from airflow.dag_processing.processor import DagFileProcessorProcess
 from airflow.models.connection import Connection
 from airflow.models.variable import Variable
-from airflow.sdk.execution_time import comms
 from airflow.utils.session import create_session
 from sqlalchemy import Select, delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from lab.server import compat
-from lab.server.tables import lookups
+from lab.server.database.tables import lookups
+from lab.server.parsing import hooks
 
 VARIABLE, CONNECTION, VARIABLE_KEYS = "Variable", "connection", "Variables that start with"
 
@@ -29,36 +28,40 @@ class LookupTracker:
     def __init__(self) -> None:
         # By process id, then by kind and name. None stands for what the parse has set itself.
         self._asked: dict[int, dict[tuple[str, str], str | None]] = defaultdict(dict)
-        compat.before_parse_request(self._note)
+        compat.wrap(hooks.HANDLE_REQUEST, self._handle_request)
 
-    def store(self, session: Session, file: str, process: DagFileProcessorProcess) -> None:
+    def store(self, session: Session, file: str, pid: int) -> None:
         forget(session, file)
-        for (kind, name), seen in self._asked.pop(process.pid, {}).items():
+        for (kind, name), seen in self._asked.pop(pid, {}).items():
             if seen:
                 row = {"file": file, "kind": kind, "name": name, "digest": seen}
                 session.execute(insert(lookups).values(row))
 
-    def discard(self, process: DagFileProcessorProcess) -> None:
-        self._asked.pop(process.pid, None)
+    def discard(self, pid: int) -> None:
+        self._asked.pop(pid, None)
 
-    def _note(self, process: DagFileProcessorProcess, request: object) -> None:
+    def _handle_request(self, wrapped: Any, process: Any, args: Any, kwargs: Any) -> None:
+        self._note(process.pid, args[0] if args else kwargs["msg"])
+        wrapped(*args, **kwargs)
+
+    def _note(self, pid: int, request: Any) -> None:
         """Before the answer is read, so that a change in between counts as a change."""
-        match request:
-            case comms.PutVariable(key=key) | comms.DeleteVariable(key=key):
-                self._asked[process.pid][VARIABLE, key] = None
+        match request.type:
+            case "PutVariable" | "DeleteVariable":
+                self._asked[pid][VARIABLE, request.key] = None
                 return
-            case comms.GetVariable(key=key):
-                wanted = (VARIABLE, key)
-            case comms.GetVariableKeys(prefix=prefix):
-                wanted = (VARIABLE_KEYS, prefix or "")
-            case comms.GetConnection(conn_id=conn_id):
-                wanted = (CONNECTION, conn_id)
+            case "GetVariable":
+                wanted = (VARIABLE, request.key)
+            case "GetVariableKeys":
+                wanted = (VARIABLE_KEYS, request.prefix or "")
+            case "GetConnection":
+                wanted = (CONNECTION, request.conn_id)
             case _:
                 return
         # The database would refuse such a name, and its error would end the DAG processor.
-        if wanted[1].isprintable() and wanted not in self._asked[process.pid]:
+        if wanted[1].isprintable() and wanted not in self._asked[pid]:
             with create_session(scoped=False) as session:
-                self._asked[process.pid][wanted] = _digest(session, *wanted)
+                self._asked[pid][wanted] = _digest(session, *wanted)
 
 
 def forget(session: Session, file: str) -> None:

@@ -19,9 +19,10 @@ from sqlalchemy import case, exists, func, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from lab.server import compat, tables
+from lab.server import compat
+from lab.server.database import schedule_hold, tables
 from lab.server.parsing import bundles, callbacks, lookups, wakeup
-from lab.server.plugin import project_files, reports, run_counts, schedule_hold
+from lab.server.plugin import project_files, run_counts
 from lab.server.plugin.snapshots.dags import UNFINISHED
 
 PARSE_WAIT, PARSE_POLL = 1, 0.02  # seconds. SQLite has no signal for another process's write.
@@ -112,12 +113,6 @@ def callback_pending(dag_id: str, run_id: str) -> bool:
     with create_session() as session:
         run = session.scalar(select(DagRun).filter_by(dag_id=dag_id, run_id=run_id))
         return run is not None and callbacks.is_pending(session, run)
-
-
-@app.get("/reports-due")
-def reports_due(dag_id: str) -> bool:
-    with create_session() as session:
-        return reports.are_due(session, dag_id)
 
 
 @app.get("/catchup-count")

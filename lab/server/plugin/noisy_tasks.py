@@ -28,7 +28,7 @@ STOPPED_EVENT = "lab log limit"  # in Airflow's audit log, where `explain` finds
 CHECK_INTERVAL = 2  # seconds; nothing signals that a file has grown
 # Airflow lets a task run on for some seconds before it kills it. What it prints then is dropped.
 ENDING_SECONDS = 30
-KEY = ("dag_id", "run_id", "task_id", "map_index", "try_number")
+KEY = ("dag_id", "run_id", "task_id", "try_number")
 IS_AT_WORK = TaskInstance.state.in_(("running", "deferred"))
 
 
@@ -44,7 +44,7 @@ router = APIRouter(lifespan=_lifespan)
 
 
 def _watch(logs: Path, limit: int) -> None:
-    query = select(TaskInstance.id, *(getattr(TaskInstance, name) for name in KEY))
+    query = select(*(getattr(TaskInstance, name) for name in (*KEY, "id", "region_index")))
     ending: list[tuple[Path, int, float]] = []  # a stopped task's log, its size then, and when
     while True:
         time.sleep(CHECK_INTERVAL)
@@ -57,18 +57,28 @@ def _watch(logs: Path, limit: int) -> None:
             with create_session(scoped=False) as session:
                 attempts = session.execute(query.where(IS_AT_WORK)).all()
             for attempt in attempts:
-                log = _log_of(logs, attempt)
+                if not (log := _log_of(logs, attempt)):
+                    continue
                 # A trigger's log has the same name, with a suffix.
                 total = sum(file.stat().st_size for file in log.parent.glob(f"{log.name}*"))
                 if total > limit and (kept := _stop(attempt, log, f"{limit // 10**6} MB")):
                     ending.append((log, kept, time.monotonic()))
 
 
-def _log_of(logs: Path, attempt: Row[Any]) -> Path:
+def _log_of(logs: Path, attempt: Row[Any]) -> Path | None:
+    """`region_index` is the index of a mapped task, or else the pass of a loop, or else -1."""
     folder = logs / f"dag_id={attempt.dag_id}/run_id={attempt.run_id}/task_id={attempt.task_id}"
-    if attempt.map_index >= 0:
-        folder /= f"map_index={attempt.map_index}"
-    return folder / f"attempt={attempt.try_number}.log"
+    name, index = f"attempt={attempt.try_number}.log", attempt.region_index
+    if index < 0:
+        return folder / name
+    if (mapped := folder / f"map_index={index}").is_dir():
+        candidates = list(mapped.rglob(f"{name}*"))  # in a loop, each pass has a folder in there
+    else:  # a pass that is run again gets a suffix
+        passes = (f"pass={index}", f"pass={index}.*")
+        candidates = [log for each in passes for log in folder.glob(f"**/{each}/{name}*")]
+    # Passes follow each other, so the one at work has the newest log.
+    newest = max(candidates, key=lambda log: log.stat().st_mtime, default=None)
+    return newest and newest.with_name(name)
 
 
 def _stop(attempt: Row[Any], log: Path, limit: str) -> int | None:
@@ -79,7 +89,9 @@ def _stop(attempt: Row[Any], log: Path, limit: str) -> int | None:
         if not session.connection().execute(fail.values(state="failed", end_date=now)).rowcount:
             return None  # it has just ended by itself
         key = {name: getattr(attempt, name) for name in KEY}
-        session.add(Log(event=STOPPED_EVENT, extra=limit, **key))
+        map_index = attempt.region_index if "/map_index=" in log.as_posix() else -1
+        event = {"event": STOPPED_EVENT, "extra": limit, "task_instance_id": attempt.id}
+        session.add(Log(**event, **key, map_index=map_index))
         line = {
             "timestamp": now.isoformat().replace("+00:00", "Z"),
             "level": "error",

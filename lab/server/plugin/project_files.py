@@ -3,13 +3,14 @@
 import functools
 import runpy
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from airflow import plugins_manager
 from airflow.configuration import conf
-from airflow.sdk.importers import DagImportError, get_importer_registry
+from airflow.plugins_manager import get_import_errors
+from airflow.sdk.importers import get_importer_registry
 from fastapi import APIRouter, HTTPException, status
 
 from lab.errors import BadInput
@@ -23,22 +24,32 @@ router = APIRouter()
 def files() -> list[str]:
     """By Airflow's own search, which obeys .airflowignore, follows links and opens archives."""
     _check_ignore_files()
-    names = set()
-    for name, folder in bundles.folders().items():
-        bundle: Any = SimpleNamespace(name=name, path=folder)
-        for _, item in get_importer_registry(name).list_dag_definitions(bundle):
-            is_error = isinstance(item, DagImportError)
-            place = folder / (item.source_reference if is_error else item.get_relative_loc(folder))
-            file = next(path for path in (place, *place.parents) if path.exists())
-            names.add(bundles.name_of(name, file.relative_to(folder)))
-    return sorted(names)
+    return sorted(
+        {
+            bundles.name_of(bundle, file.relative_to(folder))
+            for bundle, folder in bundles.folders().items()
+            for file in _search(bundle, folder)
+        }
+    )
 
 
 @router.get("/plugin-errors")
 def plugin_errors() -> dict[str, str]:
     """A traceback for each plugin that failed."""
-    failed = plugins_manager.get_import_errors()
+    failed = get_import_errors()
     return {source: _trace(source) or message for source, message in failed.items()}
+
+
+def _search(bundle_name: str, folder: Path) -> Iterator[Path]:
+    """As the DAG processor does. An archive is given once for each DAG file in it."""
+    bundle: Any = SimpleNamespace(name=bundle_name, path=folder)
+    safe_mode = conf.getboolean("core", "dag_discovery_safe_mode")
+    registry = get_importer_registry(bundle_name)
+    for _, item in registry.list_dag_definitions(bundle, safe_mode=safe_mode):
+        # What could not be read is given as an error. A definition prints as its path.
+        place = folder / getattr(item, "source_reference", str(item))
+        if file := next((path for path in (place, *place.parents) if path.is_file()), None):
+            yield file
 
 
 def _check_ignore_files() -> None:

@@ -4,10 +4,9 @@ Every Airflow on a host keeps its login in the one cookie `_token`, and deletes 
 invalid. So a login by password is also kept under a name of this workspace's own.
 """
 
-from airflow.api_fastapi.app import get_auth_manager, get_cookie_path
-from airflow.api_fastapi.auth.managers.base_auth_manager import COOKIE_NAME_JWT_TOKEN
-from airflow.api_fastapi.auth.managers.simple.user import SimpleAuthManagerUser
-from airflow.api_fastapi.core_api.security import is_safe_url
+from urllib.parse import urlsplit
+
+from airflow.api_fastapi.app import get_auth_manager
 from airflow.configuration import conf
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -16,6 +15,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lab.workspace import USERNAME
 from lab.workspace.browser_pass import Passes
+
+AIRFLOW_COOKIE = "_token"
 
 
 class SignIn:
@@ -31,12 +32,13 @@ class SignIn:
         if scope["type"] == "http" and "authorization" not in (request := Request(scope)).headers:
             kept = request.cookies.get(self._login_cookie)
             if self._passes.seconds_left(request.cookies.get(self._passes.cookie, "")):
-                user = SimpleAuthManagerUser(username=USERNAME, role="admin")
-                _authorize(scope, get_auth_manager().generate_jwt(user))
-                if scope["path"] == f"{get_cookie_path()}auth/login":
+                manager = get_auth_manager()
+                user = manager.deserialize_user({"sub": USERNAME, "role": "admin", "teams": []})
+                _authorize(scope, manager.generate_jwt(user))
+                if scope["path"] == f"{_root_path()}auth/login":
                     app = _skip_the_form(request)
             elif hasattr(request.state, "user"):  # Airflow has accepted its own cookie
-                if (token := request.cookies[COOKIE_NAME_JWT_TOKEN]) != kept:
+                if (token := _airflow_token(request)) != kept:
                     send = self._keeping(token, send)
             elif kept:
                 _authorize(scope, kept)
@@ -47,7 +49,7 @@ class SignIn:
         cookie.set_cookie(
             self._login_cookie,
             token,
-            path=get_cookie_path(),
+            path=_root_path(),
             secure=conf.get_mandatory_value("api", "base_url").startswith("https:"),
             httponly=True,
         )
@@ -64,8 +66,25 @@ def _authorize(scope: Scope, token: str) -> None:
     scope["headers"] = [*scope["headers"], (b"authorization", f"Bearer {token}".encode())]
 
 
+def _airflow_token(request: Request) -> str:
+    """Of several cookies of that name Airflow takes the first, and Starlette the last."""
+    cookies = ";".join(request.headers.getlist("cookie")).split(";")
+    pairs = (cookie.strip().partition("=") for cookie in cookies)
+    return next((value for name, _, value in pairs if name == AIRFLOW_COOKIE), "")
+
+
+def _base_url() -> str:
+    return conf.get_mandatory_value("api", "base_url").rstrip("/") + "/"
+
+
+def _root_path() -> str:
+    return urlsplit(_base_url()).path
+
+
 def _skip_the_form(request: Request) -> Response:
+    """Goes on to the page that was asked for, if that is one of this Airflow's."""
     wanted = request.query_params.get("next", "")
-    return RedirectResponse(
-        wanted if wanted and is_safe_url(wanted, request) else get_cookie_path()
-    )
+    # A browser reads a backslash as a slash, drops tabs, and takes "//" for the start of a host.
+    is_plain = wanted.isprintable() and "\\" not in wanted and not wanted.startswith("//")
+    is_own = wanted.startswith((_root_path(), _base_url(), str(request.base_url)))
+    return RedirectResponse(wanted if is_plain and is_own else _root_path())

@@ -33,7 +33,7 @@ def date_snapshot(session: Database, dag_id: str, date: datetime) -> Json:
         dated.where(when > date).order_by(when),
     )
     runs = {row.logical_date: row.run_id for query in around for row in session.execute(query)}
-    is_held = model.next_dagrun_create_after is None  # see lab.server.plugin.schedule_hold
+    is_held = model.next_dagrun_create_after is None  # see lab.server.database.schedule_hold
     upcoming = not is_held and model.next_dagrun is not None and model.next_dagrun <= date
     triggering = (
         select(TaskInstance.id)

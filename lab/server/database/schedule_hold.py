@@ -27,7 +27,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Mapper, ORMExecuteState, Session
 from sqlalchemy.sql import Update
 
-from lab.server.tables import held_schedules
+from lab.server.database.tables import held_schedules
 
 EVERY_DAG = "*"  # no DAG can have this id
 NEXT_RUN = "next_dagrun_create_after"

@@ -5,7 +5,7 @@ from functools import cached_property
 from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
 
-from lab.server.patches.sqlite import OneWriter
+from lab.server.guards.sqlite import OneWriter
 
 
 class LabPlugin(AirflowPlugin):

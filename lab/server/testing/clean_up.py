@@ -7,16 +7,16 @@ that the scheduler holds would kill it, and it could start a task or a callback 
 import contextlib
 import os
 import time
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import psutil
-from airflow import settings
+from airflow.utils.session import create_session
 from sqlalchemy import Connection
 
-from lab.server import tables
-from lab.server.launch import running_triggers
-from lab.server.plugin import reports, schedule_hold
+from lab.server import compat
+from lab.server.database import schedule_hold, tables
+from lab.server.testing import running_triggers
 from lab.workspace.server_requests import CLEAN_UP
 
 # In an order that their foreign keys allow. Task instances, XComs and the like go with their run.
@@ -39,38 +39,55 @@ GRACE = 0.5  # seconds that a task gets to end by itself, and again to run its `
 PAUSE = 0.02
 
 
+def install() -> None:
+    """In the scheduler, which calls this method once in each round, outside any transaction."""
+    clean_up = CleanUp()
+
+    def heartbeat(wrapped: Any, executor: Any, args: Any, kwargs: Any) -> None:
+        wrapped(*args, **kwargs)
+        if is_requested():
+            clean_up.step(executor_is_busy=executor.slots_occupied > 0)
+
+    compat.wrap("airflow.executors.base_executor:BaseExecutor.heartbeat", heartbeat)
+
+
+def is_requested() -> bool:
+    return _request_file().exists()
+
+
 class CleanUp:
     def __init__(self) -> None:
-        self._request = Path(os.environ["AIRFLOW_HOME"], CLEAN_UP)
         self._interrupted = False  # a task, which may be saying something to the API server
 
-    def is_asked(self) -> bool:
-        return self._request.exists()
-
-    def step(self, unreported: Sequence[object]) -> None:
-        """Call in each round until it is no longer asked, with the executor's unfinished work."""
+    def step(self, *, executor_is_busy: bool) -> None:
+        """Call in each round until the clean-up is no longer requested."""
         tables.create()
-        with settings.get_engine().begin() as database:
+        with create_session(scoped=False) as session:
+            database = session.connection()
             self._interrupted |= _holds(database, "task_instance", "state IN ('queued', 'running')")
             _restore(database)
             in_callback = _holds(database, "lab_callback", "NOT finished")
         # After the deletion, which keeps any other task from starting.
         ended = _end_tasks()
         self._interrupted |= ended
-        # A finished task's report comes up to a second late, and is seldom worth waiting for.
-        awaited = unreported if self._interrupted else reports.recurring(unreported)
-        if in_callback or ended or awaited or running_triggers.exist():
+        # A finished task holds its worker for up to a second, which is not worth waiting for.
+        awaits_worker = self._interrupted and executor_is_busy
+        if in_callback or ended or awaits_worker or running_triggers.exist():
             time.sleep(PAUSE)
             return
-        with settings.get_engine().begin() as database:
-            _restore(database)  # a task or a callback may have written something as it ended
+        with create_session(scoped=False) as session:
+            _restore(session.connection())  # a task or a callback may have written as it ended
         self._interrupted = False
-        self._request.unlink()
+        _request_file().unlink()
+
+
+def _request_file() -> Path:
+    return Path(os.environ["AIRFLOW_HOME"], CLEAN_UP)
 
 
 def _restore(database: Connection) -> None:
     execute = database.exec_driver_sql
-    execute("UPDATE dag SET is_paused = 1, exceeds_max_non_backfill = 0")
+    execute("UPDATE dag SET is_paused = 1, is_draining = 0, exceeds_max_non_backfill = 0")
     schedule_hold.hold_all_for_good(database)
     for table in HISTORY_TABLES:
         execute(f'DELETE FROM "{table}"')
@@ -89,7 +106,8 @@ def _end_tasks() -> bool:
     tasks = []
     for process in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.Error):
-            tasks += [process] * (process.ppid() != os.getpid())
+            if process.ppid() != os.getpid():
+                tasks.append(process)
     ended = False
     for end in (psutil.Process.terminate, psutil.Process.kill):
         deadline = time.monotonic() + GRACE

@@ -1,4 +1,4 @@
-"""Guards that make SQLite safe for a whole Airflow. None patches Airflow."""
+"""Guards that make SQLite safe for a whole Airflow. They use only SQLAlchemy and ASGI."""
 
 import asyncio
 import sqlite3

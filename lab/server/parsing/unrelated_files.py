@@ -15,7 +15,7 @@ from sqlalchemy import select
 
 from lab.dagfiles import digests
 from lab.dagfiles.parse_errors import CRASHED, NOT_STORED
-from lab.server import tables
+from lab.server.database import tables
 from lab.server.parsing import bundles
 
 

@@ -1,0 +1,1 @@
+"""What the lab keeps in Airflow's database."""

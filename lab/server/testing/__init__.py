@@ -1,0 +1,1 @@
+"""What gives each test of the pytest plugin a clean Airflow."""
