@@ -30,6 +30,7 @@ app.command()(lifecycle.up)
 app.command()(lifecycle.down)
 app.command()(lifecycle.status)
 app.command()(lifecycle.logs)
+app.command()(lifecycle.rollback)
 app.command()(lifecycle.reset)
 app.command("airflow", help=airflow.__doc__)(lambda: None)  # for the help; `main` runs it
 app.command()(check.check)

@@ -11,6 +11,7 @@ from lab import runtime
 from lab.client import import_errors, project_settings
 from lab.course import session
 from lab.course.layout import find_workspace
+from lab.course.migrations import state as migrations
 from lab.display.status import no_notices
 from lab.display.text import columns
 from lab.runtime import allowed
@@ -101,14 +102,26 @@ def logs(
         print(f"==> {name}\n{hide(chosen.logs(name, lines))}")
 
 
+def rollback(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
+    """Bring back the history from before Airflow was upgraded, for an earlier lab."""
+    workspace = find_workspace()
+    question = "Stop Airflow, and set aside the runs that were made since its upgrade?"
+    if yes or typer.confirm(question, abort=True):
+        print(runtime.roll_back(workspace))
+        airflow = runtime.runtime_of(workspace).databases.version()
+        print(f"Next: install a lab with Airflow {airflow}. A later lab would upgrade it again.")
+        for step in migrations.undo(workspace, airflow):
+            print(step)
+
+
 def reset(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
     """Stop Airflow and wipe its history. Your files and progress stay."""
     workspace = find_workspace()
     data = "Variables" if workspace.project.is_repository else "the shop's data"
-    question = f"Wipe all runs, logs, connections, inbox messages and {data}?"
+    question = f"Wipe all runs, logs, connections, messages and {data}, and any backup of them?"
     if yes or typer.confirm(question, abort=True):
         runtime.reset(workspace)
-        print("Airflow's history is gone. `lab up` starts afresh.")
+        print("Airflow's history is gone, with any backup of it. `lab up` starts afresh.")
 
 
 def login(workspace: Workspace) -> str:

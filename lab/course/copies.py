@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from lab.course import earlier_work, install, notebook_files
+from lab.course import install, notebook_files
 from lab.course.layout import notebooks_of
+from lab.course.migrations import earlier_work
 from lab.course.notebook_files import Notebook
+from lab.course.record import hash_of
 from lab.dagfiles import backups
 from lab.errors import BadInput
 from lab.workspace import Workspace
@@ -202,11 +204,11 @@ def _copy_file(source: Path, copy: Path, name: str, record: Record) -> None:
         _link(copy, source)
         return
     content = source.read_bytes()
-    found = install.hash_of(copy.read_bytes()) if copy.is_file() else None
-    if found in (None, record.files.get(name), install.hash_of(content)):
-        if found != install.hash_of(content):
+    found = hash_of(copy.read_bytes()) if copy.is_file() else None
+    if found in (None, record.files.get(name), hash_of(content)):
+        if found != hash_of(content):
             write_atomic(copy, content, source.stat().st_mode & 0o777 | 0o200)
-        record.files[name] = install.hash_of(content)
+        record.files[name] = hash_of(content)
 
 
 def _link(link: Path, target: Path) -> None:

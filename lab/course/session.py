@@ -6,13 +6,14 @@ from pathlib import Path
 
 from lab import masking
 from lab.client import airflow, project_settings, server_refresh
-from lab.course import install, shop
+from lab.course import shop
 from lab.course.layout import find_workspace, project_at, require_dags
+from lab.course.migrations.state import migrate
 from lab.display import kernel
 from lab.display.status import notice
 from lab.display.table import Table
 from lab.errors import BadInput
-from lab.runtime import allowed, move_out
+from lab.runtime import allowed
 from lab.workspace import Workspace
 
 SERVED_AS_COURSE = (
@@ -73,7 +74,7 @@ def choose(workspace: str | Path | None, project: str | Path | None) -> Workspac
             "A workspace and a project were both given.", next_step="Give only one of the two."
         )
     chosen = find_workspace(workspace) if project is None else project_at(project)
-    return move_out.run(chosen) if move_out.is_due(chosen) else chosen
+    return migrate(chosen)
 
 
 def start_in(
@@ -86,8 +87,6 @@ def start_in(
     masking.add(masking.secrets_in("", named))
     notes = project_settings.notes(workspace)  # first, so that a malformed file starts nothing
     af = Airflow(workspace)
-    if workspace.added.is_relative_to(workspace.dags):  # only the course's own files are changed
-        install.update_gitignore(workspace)
     airflow.serve(af, runtime, workers)
     server_refresh.apply_settings(af.api)
     for note in notes:

@@ -1,7 +1,16 @@
 """Where Airflow runs, and its life from start to stop."""
 
 from lab.runtime.base import COMPONENTS, Runtime
-from lab.runtime.lifecycle import MAX_WORKERS, Status, down, reset, runtime_of, status, up
+from lab.runtime.lifecycle import (
+    MAX_WORKERS,
+    Status,
+    down,
+    reset,
+    roll_back,
+    runtime_of,
+    status,
+    up,
+)
 
 __all__ = [
     "COMPONENTS",
@@ -10,6 +19,7 @@ __all__ = [
     "Status",
     "down",
     "reset",
+    "roll_back",
     "runtime_of",
     "status",
     "up",

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn, Protocol
 
+from lab.runtime.database.base import Databases
+
 COMPONENTS = ("api-server", "scheduler", "dag-processor", "triggerer", "inbox")
 
 
@@ -12,6 +14,10 @@ class Runtime(Protocol):
     @property
     def inbox_url(self) -> str:
         """Where Airflow's own processes reach the Slack inbox."""
+
+    @property
+    def databases(self) -> Databases:
+        """Airflow's database as a whole, for an upgrade."""
 
     def prepare(self) -> None:
         """Do the slow work that a start needs, and leave running components alone."""

@@ -11,9 +11,10 @@ from lab import wait
 from lab.display.status import Progress, notice
 from lab.errors import BadInput, LabFault, not_found
 from lab.rest.api import not_running
-from lab.runtime import compose_image, compose_mounts, docker
+from lab.runtime import commands, compose_image, compose_mounts, docker
 from lab.runtime.base import COMPONENTS
 from lab.runtime.compose_project import INBOX_URL, NO_DOT_ENV, ComposeProject
+from lab.runtime.database.postgres import PostgresDatabases
 from lab.workspace import CONTAINER_ROOT, Workspace
 
 FILES = ("docker-compose.yaml", "Dockerfile")
@@ -30,6 +31,10 @@ class Compose:
         self._workspace = workspace
         self._project = ComposeProject(workspace)
 
+    @property
+    def databases(self) -> PostgresDatabases:
+        return PostgresDatabases(self._workspace, self._up, self.stop)
+
     def check(self, workers: int) -> None:
         """Raise, having changed nothing, unless the stack can run here."""
         if self._workspace.project.is_temporary:
@@ -44,22 +49,15 @@ class Compose:
                     f"This workspace has no {name}.",
                     next_step="Run `lab init .` in its folder, which restores what is missing.",
                 )
+        compose_image.require_airflow(self._workspace)
 
     def prepare(self) -> None:
         self.check(self._workspace.state.workers)
         compose_image.provide(self._workspace)
 
     def start(self) -> None:
-        workspace = self._workspace
         self.stop()
-        image = compose_image.name(workspace)
-        compose_image.remove_index_password(image)  # from one that an earlier lab built
-        workspace.remember(root=str(workspace.root))
-        workspace.claim_ports()
-        variables = self._project.prepare(image, compose_mounts.share(workspace, image))
-        self._project.create_volumes()
-        # In the environment too, where the learner's own COMPOSE_ variables would outrank .env.
-        self._up(os.environ | variables)
+        self._up([])
         self._wait_for_workers()
 
     def stop(self) -> None:
@@ -144,16 +142,25 @@ class Compose:
             states[container if container.startswith("worker-") else container[:-2]] = state
         return states
 
-    def _up(self, environment: dict[str, str]) -> None:
-        trouble = docker.follow(
+    def _up(self, args: Sequence[str]) -> dict[str, str]:
+        """Run `docker compose up ARGS`, and give the variables that Compose's commands need."""
+        workspace = self._workspace
+        image = compose_image.name(workspace)
+        workspace.remember(root=str(workspace.root))
+        workspace.claim_ports()
+        variables = self._project.prepare(image, compose_mounts.share(workspace, image))
+        self._project.create_volumes()
+        command = ["docker", "compose", *self._project.options(), "up", "--detach"]
+        trouble = commands.follow(
             "Starting the containers",
-            ["compose", *self._project.options(), "up", "--detach", "--remove-orphans"],
-            log=self._workspace.private / "compose" / "up.log",
-            cwd=self._workspace.root,
-            env=environment,
+            [*command, "--remove-orphans", *args],
+            log=workspace.private / "compose" / "up.log",
+            cwd=workspace.root,
+            # In the environment too, where the learner's own COMPOSE_ variables would outrank .env.
+            env=os.environ | variables,
         )
         if trouble is None:
-            return
+            return variables
         # Compose's last line names a container that failed; why is in that container's output.
         verdict = trouble.rpartition("\n")[2]
         for name in ("postgres", "redis", "migrate"):

@@ -7,12 +7,14 @@ import re
 import tempfile
 from importlib.metadata import version
 
-from lab.runtime import docker
+from lab.errors import BadInput
+from lab.runtime import commands, docker
 from lab.workspace import Workspace, bundled, requirements
 from lab.workspace.files import write_atomic
 
 # Passed to the build where they are set. They change where packages come from, not the image.
 NETWORK = ("PIP_INDEX_URL", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+AIRFLOW_PIN = re.compile(r"apache-airflow(?:\[[^]]*\])?==([\w.]+)")
 
 
 def name(workspace: Workspace) -> str:
@@ -27,10 +29,10 @@ def provide(workspace: Workspace) -> None:
     image = name(workspace)
     if docker.run("image", "inspect", image).returncode:
         _build(workspace, image)
-        remove_index_password(image)
+        _remove_index_password(image)
 
 
-def remove_index_password(image: str) -> None:
+def _remove_index_password(image: str) -> None:
     """An image's history shows its build arguments. Replace it with its files and settings alone.
 
     A build secret would need BuildKit, and a change to each `pip install` in a user's Dockerfile.
@@ -48,7 +50,7 @@ def remove_index_password(image: str) -> None:
     container = docker.output_of("create", image, "true")
     try:
         with tempfile.TemporaryDirectory() as folder:
-            files, timeout = f"{folder}/image.tar", docker.COMMAND_TIMEOUT
+            files, timeout = f"{folder}/image.tar", commands.TIMEOUT
             docker.output_of("export", f"--output={files}", container, timeout=timeout)
             options = [f"--change={change}" for change in changes]
             docker.output_of("import", *options, files, image, timeout=timeout)
@@ -56,6 +58,20 @@ def remove_index_password(image: str) -> None:
         docker.run("rm", container)
     # Docker keeps the old image while a container uses it, as another workspace's may.
     docker.run("image", "rm", built["Id"])
+
+
+def require_airflow(workspace: Workspace) -> None:
+    """A line that added a package under an earlier lab would take the image back to its Airflow."""
+    ours = version("apache-airflow")
+    lines = _dockerfile(workspace).decode(errors="replace").splitlines()
+    for number, line in enumerate(lines, 1):
+        pin = AIRFLOW_PIN.search(line.partition("#")[0])
+        if pin and pin[1] != ours and not workspace.project.is_repository:
+            raise BadInput(
+                f"The Dockerfile installs Airflow {pin[1]}, and this lab runs Airflow {ours}.",
+                evidence=f"Dockerfile, line {number}: {pin[0]}",
+                next_step=f"Change {pin[1]} to {ours} on that line, then try again.",
+            )
 
 
 def _dockerfile(workspace: Workspace) -> bytes:
@@ -84,9 +100,9 @@ def _build(workspace: Workspace, image: str) -> None:
     command += [f"--build-arg={variable}" for variable in spellings if variable in os.environ]
     # The context is where the lock is, which in an installed lab is not the workspace.
     log = workspace.private / "build.log"
-    trouble = docker.follow(
+    trouble = commands.follow(
         "Building the image",
-        [*command, "."],
+        ["docker", *command, "."],
         log=log,
         cwd=bundled.home(),
     )

@@ -12,6 +12,8 @@ from pathlib import Path, PurePosixPath
 from lab.errors import LabFault
 from lab.runtime import compose_mounts, docker, project_settings, settings
 from lab.runtime.base import COMPONENTS
+from lab.runtime.database.base import FIRST_AIRFLOW
+from lab.runtime.database.upgrade import installed_airflow
 from lab.workspace import LOOPBACK, Workspace, bundled
 from lab.workspace.files import is_same, write_atomic
 
@@ -66,11 +68,19 @@ class ComposeProject:
         left_there = os.access(ComposeProject(workspace.at(root))._record, os.F_OK)
         return name if inode == workspace.private.stat().st_ino and not left_there else None
 
-    def claim(self) -> str:
+    @property
+    def airflow_version(self) -> str | None:
+        """The Airflow that the database in this project's volume is for."""
+        if self.name is None:
+            return None
+        return str(json.loads(self._record.read_bytes()).get("airflow", FIRST_AIRFLOW))
+
+    def claim(self, airflow_version: str | None = None) -> str:
         workspace = self._workspace
+        airflow = airflow_version or self.airflow_version or installed_airflow()
         name = self.name or f"airflow-lab-{secrets.token_hex(4)}"
         inode = workspace.private.stat().st_ino
-        record = {"name": name, "root": str(workspace.root), "inode": inode}
+        record = {"name": name, "root": str(workspace.root), "inode": inode, "airflow": airflow}
         write_atomic(self._record, json.dumps(record).encode())
         return name
 

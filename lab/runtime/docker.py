@@ -4,16 +4,12 @@ import json
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-from lab import wait
-from lab.display.status import Progress
 from lab.errors import LabFault
 
 MIN_ENGINE_VERSION, MIN_COMPOSE_VERSION = (20, 10), (2, 20)
-COMMAND_TIMEOUT = 1800  # for a build or a download
 GB = 10**9
 STACK_MEMORY, WORKER_MEMORY = 2.5 * GB, 0.6 * GB
 OR_EMBEDDED = "Or do without Docker: `lab up --runtime embedded` runs the same lessons."
@@ -57,34 +53,6 @@ def output_of(*args: str, timeout: float = 30) -> str:
     if done.returncode:
         raise fault(f"`docker {args[0]}` failed.", done.stderr, "Restart Docker, then try again.")
     return done.stdout.strip()
-
-
-def follow(
-    title: str, args: Sequence[str], *, log: Path, cwd: Path, env: Mapping[str, str] | None = None
-) -> str | None:
-    """Run a long `docker ARGS`, showing its latest line. Gives its output if it fails."""
-
-    def output() -> str:
-        return log.read_text(encoding="utf-8", errors="replace").strip()
-
-    def exit_code() -> int | None:
-        progress.show(output().rpartition("\n")[2].strip()[:70])
-        return process.poll()
-
-    with log.open("wb") as file, Progress(title) as progress:
-        process = subprocess.Popen(
-            ["docker", *args], cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=file, stderr=file
-        )
-        try:
-            failed = wait.until(
-                exit_code,
-                timeout=COMMAND_TIMEOUT,
-                give_up=lambda: fault(f"{title} took over half an hour.", output(), "Try again."),
-            )
-        finally:
-            process.terminate()
-            process.wait()
-    return output() if failed else None
 
 
 def fault(what: str, output: str, next_step: str) -> LabFault:

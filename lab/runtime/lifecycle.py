@@ -1,7 +1,6 @@
-"""Up, down, status and reset, which are the same for every runtime."""
+"""Up, down, status, rollback and reset, which are the same for every runtime."""
 
 import contextlib
-import json
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,9 +16,10 @@ from lab.rest.api import Api
 from lab.runtime import allowed, docker, project_settings, restarts
 from lab.runtime.base import Runtime
 from lab.runtime.compose import Compose
+from lab.runtime.database import upgrade
 from lab.runtime.embedded import Embedded
 from lab.workspace import Workspace, broken_plugins, storage
-from lab.workspace.files import disk_errors, write_atomic
+from lab.workspace.files import disk_errors
 
 RUNTIMES: dict[str, Callable[[Workspace], Runtime]] = {"embedded": Embedded, "compose": Compose}
 MAX_WORKERS = 8
@@ -50,13 +50,17 @@ def up(workspace: Workspace, runtime: str | None = None, workers: int | None = N
         chosen = runtime_of(workspace)
         running = all(chosen.status().values())
         if not running or restarts.is_needed(workspace):
+            airflow = upgrade.installed_airflow()
+            must_upgrade = upgrade.is_due(chosen.databases, airflow)
             storage.check(workspace)
             chosen.prepare()
             if running:
                 restarts.wait_for_tasks(Api(workspace, chosen.status), progress)
-            _exempt_earlier_logs(workspace)
             apply_safeguards(workspace, project_settings.read(workspace))
             restarts.forget(workspace)
+            if must_upgrade:
+                chosen.stop()
+                upgrade.run(chosen.databases, airflow)
             chosen.start()
             restarts.record(workspace)
         wait_until_ready(workspace, chosen, progress)
@@ -85,8 +89,17 @@ def apply_safeguards(workspace: Workspace, settings: project_settings.ProjectSet
         allowed.tell_gate(workspace, settings)
 
 
+def roll_back(workspace: Workspace) -> str:
+    """Stop Airflow, bring back the history from before its last upgrade, and say what happened."""
+    with Progress("Rolling back") as progress, lock(workspace, progress):
+        chosen = runtime_of(workspace)
+        chosen.prepare()
+        chosen.stop()
+        return upgrade.roll_back(chosen.databases, upgrade.installed_airflow())
+
+
 def reset(workspace: Workspace) -> None:
-    """Stop Airflow and wipe its history. DAG files, notebooks and progress stay."""
+    """Stop Airflow and wipe its history and backups. DAG files, notebooks and progress stay."""
     with Progress("Resetting Airflow") as progress, lock(workspace, progress):
         for make in RUNTIMES.values():  # the one not in use may have a history too
             make(workspace).destroy()
@@ -128,13 +141,6 @@ def wait_until_ready(workspace: Workspace, runtime: Runtime, progress: Progress)
         give_up=lambda: trouble(f"was not ready after {START_TIMEOUT} s", named("starting")),
         max_pause=0.1,  # the first look that gets through sets off the API server's last step
     )
-
-
-def _exempt_earlier_logs(workspace: Workspace) -> None:
-    """The limit on logs, in lab.server.launch.log_limits, never takes those written before it applied."""
-    if not (exempt_list := workspace.logs / ".exempt.json").exists():
-        earlier = [str(path.relative_to(workspace.logs)) for path in workspace.logs.glob("*/*")]
-        write_atomic(exempt_list, json.dumps(earlier).encode())
 
 
 def _choose(workspace: Workspace, runtime: str | None, workers: int | None) -> None:

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -79,15 +79,20 @@ def write_record(path: Path, version: int, values: dict[str, Any], mode: int = 0
 
 
 def read_record(
-    path: Path, version: int, build: Callable[[dict[str, Any]], T], *, if_damaged: str
+    path: Path,
+    version: int,
+    build: Callable[[dict[str, Any]], T],
+    *,
+    if_damaged: str,
+    also_reads: Collection[int] = (),
 ) -> T:
     """What `build` makes of a record's values. Another format is refused, and left as it is."""
     name = f"{path.parent.name}/{path.name}"
     try:
         stored = json.loads(path.read_bytes())
-        if (found := stored.pop("format")) != version:
+        if (number := stored.pop("format")) not in (version, *also_reads):
             raise LabFault(
-                f"{name} has format {found}; this lab reads {version}.",
+                f"{name} has format {number}; this lab reads {version}.",
                 next_step="Upgrade the lab. The file is untouched.",
             )
         return build(stored)

@@ -1,5 +1,6 @@
 """Where the lab keeps a project's state, history and backups."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Collection
@@ -17,7 +18,7 @@ from lab.workspace.state_home import STATE_NAME
 if TYPE_CHECKING:
     from filelock import FileLock
 
-STATE_FORMAT = 1
+STATE_FORMAT = 2  # lab.course.migrations.state has the steps from the earlier ones
 CONTAINER_ROOT = PurePosixPath("/workspace")  # where the Compose runtime mounts these folders
 
 
@@ -103,6 +104,16 @@ class Workspace:
         masking.watch(store, lambda: secret_store.read(self.logs, own.fernet) - set(astuple(own)))
         return state
 
+    @property
+    def state_format(self) -> int:
+        if not self.state_file.exists():
+            return STATE_FORMAT
+        self._load()  # for its message about a damaged file, or one from a later lab
+        return int(json.loads(self.state_file.read_bytes())["format"])
+
+    def set_state_format(self, number: int) -> None:
+        write_record(self.state_file, number, asdict(self.state), mode=0o600)
+
     def keep_secret(self, secrets: Collection[str]) -> None:
         """Have every process of this workspace mask these, from now until `lab reset`."""
         with disk_errors(self.logs):
@@ -138,6 +149,7 @@ class Workspace:
             STATE_FORMAT,
             lambda stored: State(secrets=Secrets(**stored.pop("secrets")), **stored),
             if_damaged="Delete that file, then run `lab reset`. Your DAGs and progress stay.",
+            also_reads=[1],  # so that `lab status` and `lab down` work before the migration
         )
 
     def _is_copy(self, state: State) -> bool:
@@ -148,4 +160,4 @@ class Workspace:
         return os.access(self.at(original).state_file, os.F_OK) or state_home.is_marked(original)
 
     def _save(self, state: State) -> None:
-        write_record(self.state_file, STATE_FORMAT, asdict(state), mode=0o600)
+        write_record(self.state_file, self.state_format, asdict(state), mode=0o600)

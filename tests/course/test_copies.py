@@ -10,8 +10,9 @@ import pytest
 
 import lab
 from lab import course
-from lab.course import copies, earlier_work, notebook_files
+from lab.course import copies, notebook_files
 from lab.course.layout import notebooks_of, project_at, workspace_at
+from lab.course.migrations import earlier_work, first_course
 from tests import environments
 from tests.environments import commit, git, run_in_editor, type_in
 
@@ -213,7 +214,7 @@ def test_work_in_a_workspace_of_the_release_survives_lab_init(release, tmp_path,
     for part in ("notebooks", "dags"):
         shutil.copytree(release / part, workspace.root / part)
     workspace.make_private()
-    shutil.copy(course.install.FIRST_RECORD, workspace.private / "course.json")
+    shutil.copy(first_course.FIRST_RECORD, workspace.private / "course.json")
     typed = work_in(notebooks_of(workspace))
     if opened_first:
         assert "Run `lab init .`" in copies.update(workspace)[0]

@@ -10,8 +10,9 @@ import pytest
 
 import lab
 from lab import course
-from lab.course import install
+from lab.course import install, record
 from lab.course.layout import workspace_at
+from lab.course.migrations import first_course
 from tests.environments import commit, git, unpack_release
 
 LESSON, OTHER_LESSON = "notebooks/00_first_dag.ipynb", "notebooks/02_xcom.ipynb"
@@ -76,7 +77,7 @@ def test_a_clone_is_brought_up_to_date_like_the_original(folder, options):
     said = course.lay_out(cloned)
     assert f"changed them:\n  {LESSON}\nLeft deleted:\n  {OTHER_LESSON}\nFor" in said
     assert outdated(cloned) == [LESSON, OTHER_LESSON]
-    assert not (cloned / install.EXERCISES).exists()
+    assert not (cloned / record.EXERCISES).exists()
 
 
 def test_what_was_deleted_stays_so_unless_the_lab_needs_it(folder):
@@ -108,7 +109,7 @@ def test_restore_brings_files_back_and_keeps_a_copy_of_the_edit(new, command):
 
 
 def test_old_copies_of_exercises_go_unless_the_user_has_a_part_in_them(old):
-    exercises = old / install.EXERCISES
+    exercises = old / record.EXERCISES
     shutil.copytree(exercises / "takings", exercises / "my_own")
     (exercises / "takings/check.py").write_text("# my check")
     (exercises / "best_day/notes.txt").write_text("my notes")
@@ -144,7 +145,7 @@ def test_a_repositorys_own_gitignore_is_left_alone(tmp_path):
 
 def test_the_shipped_record_is_the_one_that_the_release_wrote(made_by_release):
     written = json.loads((made_by_release / ".lab/course.json").read_bytes())
-    assert json.loads(install.FIRST_RECORD.read_bytes()) == written
+    assert json.loads(first_course.FIRST_RECORD.read_bytes()) == written
 
 
 def test_a_checkout_is_not_written_to(tmp_path):

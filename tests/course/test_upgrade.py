@@ -1,8 +1,6 @@
 """A workspace that the first release made and used, opened by this lab."""
 
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,8 +9,9 @@ import lab
 from lab import course, runtime
 from lab.course.layout import workspace_at
 from tests import environments
+from tests.environments import run
 
-pytestmark = pytest.mark.both_runtimes
+pytestmark = [pytest.mark.both_runtimes, pytest.mark.wheel]
 EDITED = ("notebooks/02_xcom.ipynb", "notebooks/exercises/takings/check.py")
 HELPED = """
 from airflow.sdk import dag, task
@@ -26,19 +25,10 @@ helped()
 """
 
 
-def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=900)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
 @pytest.fixture
 def used(cold_start, request, tmp_path):
     """The release's Airflow is still running in it, as when a user upgrades between lessons."""
-    source = environments.unpack_release(tmp_path / "release")
-    # Like the Python below, the image gets today's packages, which spares building them again.
-    shutil.copy(course.home() / "requirements/image.txt", source / "requirements")
-    programs = environments.make_venv(source)
+    programs = environments.install_release(environments.RELEASE)
     workspace = workspace_at(tmp_path / "내 course")
     run(programs / "lab", "init", workspace.root, cwd=tmp_path)
     try:
@@ -64,6 +54,9 @@ def assert_nothing_is_lost(af):
     assert "Task failed with exception" in failed["failed_job"].log()
     assert af.slack.wait_for("failed_job", since=failed)
     assert af.api.get("/connections/team_alerts")["conn_type"] == "slackwebhook"
+    assert af.api.get("/variables/region")["value"] == "부산"
+    rendered = af.api.get("/dags/templated/dagRuns/before/taskInstances/say")["rendered_fields"]
+    assert rendered["bash_command"] == "echo before"
     assert "from before" in str(af.sql("SELECT note FROM notes"))
     takings = lab.exercise("takings", af.workspace.root)
     assert takings.standing().passed
@@ -88,11 +81,12 @@ def assert_the_faults_are_mended(af, task_name):
     assert ".lab/" not in staged
 
 
-def test_everything_is_there_and_mended_before_and_after_lab_init(request, used):
+def test_everything_is_there_and_mended_before_and_after_lab_init(request, used, capsys):
     files, secrets = users_files(used), json.loads(used.state_file.read_bytes())["secrets"]
     assert b"with my notes" in files[used.root / EDITED[0]]
 
     af = lab.start(used.root)
+    assert "the database of Airflow 3.3.2 is kept in" in capsys.readouterr().err
     assert used.state.runtime == request.config.getoption("--runtime")
     [answered] = [r for r in af.dag("ex_takings").runs() if r.run_id == "before"]
     assert "The first order" in answered["fetch"].log()
@@ -109,6 +103,7 @@ def test_everything_is_there_and_mended_before_and_after_lab_init(request, used)
     assert (used.root / "my-lessons/02_xcom.ipynb").read_bytes() == files[used.root / EDITED[0]]
     assert (used.root / "my-lessons/02_xcom.new.ipynb").exists()
     af = lab.start(used.root)
+    assert "Upgraded" not in capsys.readouterr().err
     assert_nothing_is_lost(af)
     assert_the_faults_are_mended(af, "after_init")
     assert users_files(used) == files

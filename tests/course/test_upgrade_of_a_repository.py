@@ -10,7 +10,7 @@ from lab import course, runtime
 from lab.course.layout import project_at
 from tests import environments
 
-pytestmark = [pytest.mark.both_runtimes, pytest.mark.release]
+pytestmark = [pytest.mark.both_runtimes, pytest.mark.release, pytest.mark.wheel]
 USE = '''
 import sys, lab
 from lab.client import add_dag
@@ -29,12 +29,15 @@ af.trigger("nightly_export").wait()
 af.slack.wait_for("export failed")
 af.dag("nightly_export").wait()
 '''
+LOOK_AGAIN = """
+import lab
+[before] = lab.start(project=".").dag("answer").runs()
+assert before["look"].xcom() == "made-up-before"
+"""
 
 
 def test_its_state_moves_out_with_nothing_lost(cold_start, request, tmp_path):
-    source = environments.unpack_release(tmp_path / "release", environments.WITH_STATE_INSIDE)
-    shutil.copy(course.home() / "requirements/image.txt", source / "requirements")
-    python = environments.make_venv(source) / "python"
+    python = environments.install_release(environments.WITH_STATE_INSIDE) / "python"
     root = shutil.copytree(course.home() / "tests/samples/team_repo", tmp_path / "우리 repo")
     try:
         command = [python, "-c", USE, request.config.getoption("--runtime")]
@@ -51,5 +54,13 @@ def test_its_state_moves_out_with_nothing_lost(cold_start, request, tmp_path):
         assert before.clear().wait()["look"].xcom() == "made-up-before"
         inside = b"".join(path.read_bytes() for path in root.rglob("*") if path.is_file())
         assert [secret for secret in vars(secrets).values() if secret.encode() in inside] == []
+
+        # The way back, as `lab rollback` tells it.
+        outside = project_at(root).private
+        told = environments.run("lab", "rollback", "--yes", cwd=root)
+        assert f"move the contents of {outside} to {root / '.lab'}" in told
+        shutil.copytree(outside, root / ".lab", symlinks=True, dirs_exist_ok=True)
+        shutil.rmtree(outside)
+        environments.run(python, "-c", LOOK_AGAIN, cwd=root)
     finally:
         runtime.reset(project_at(root))

@@ -7,10 +7,19 @@ from pathlib import Path
 import lab
 from lab import wait
 
+Path("dags/templated.py").write_text("""
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
+
+with DAG("templated"):
+    BashOperator(task_id="say", bash_command="echo {{ run_id }}")
+""")
 af = lab.start(runtime=sys.argv[1])
 af.connect_slack("team_alerts", channel="#team")
 failed = af.trigger("test_slack_notification", run_id="before").wait()
 af.slack.wait_for("failed_job", since=failed)
+af.api.post("/variables", {"key": "region", "value": "부산"})
+af.trigger("templated", run_id="before").wait()
 af.sql("CREATE TABLE notes AS SELECT 'from before' AS note")
 
 takings = lab.exercise("takings")

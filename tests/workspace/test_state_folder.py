@@ -11,7 +11,7 @@ import pytest
 
 from lab.course import session
 from lab.course.layout import find_workspace, project_at, workspace_at
-from lab.runtime import move_out
+from lab.course.migrations import move_out
 from lab.runtime.compose_project import ComposeProject
 from lab.runtime.embedded import Embedded
 from lab.workspace import Workspace, processes

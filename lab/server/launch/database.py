@@ -1,28 +1,27 @@
-"""Makes the embedded lab's database, or brings it up to this Airflow's version."""
+"""Makes the embedded lab's database. lab.runtime.database upgrades one before the launcher runs."""
 
 import os
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
 from lab import wait
 from lab.errors import LabFault
+from lab.workspace.files import write_atomic
 
 MIGRATION_TIMEOUT = 3600
 
 
 def migrate() -> None:
-    from airflow import settings
-    from airflow.utils import db
+    """Call only if `is_migrated` is false."""
+    from airflow.__main__ import main
 
-    if _was_made():
-        db.upgradedb()
-    else:
-        # Never finished, so never used: a first start was interrupted, and left half a schema.
-        for leftover in ("migrated-to", "airflow.db", "airflow.db-wal", "airflow.db-shm"):
-            _file(leftover).unlink(missing_ok=True)
-        db.initdb()
-    _file("migrated-to").write_text(version("apache-airflow-core"))
-    settings.get_engine().dispose()
+    # Never finished, so never used: a first start was interrupted, and left half a schema.
+    for leftover in ("migrated-to", "airflow.db", "airflow.db-wal", "airflow.db-shm"):
+        _file(leftover).unlink(missing_ok=True)
+    sys.argv = ["airflow", "db", "migrate"]
+    main()
+    write_atomic(_file("migrated-to"), version("apache-airflow-core").encode())
 
 
 def wait_until_migrated() -> None:
@@ -38,10 +37,6 @@ def wait_until_migrated() -> None:
 
 
 def is_migrated() -> bool:
-    return _was_made() and _file("migrated-to").read_text() == version("apache-airflow-core")
-
-
-def _was_made() -> bool:
     database = _file("airflow.db")
     return _file("migrated-to").exists() and database.exists() and database.stat().st_size > 0
 
@@ -50,5 +45,5 @@ def _file(name: str) -> Path:
     return Path(os.environ["AIRFLOW_HOME"], name)
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and not is_migrated():
     migrate()

@@ -1,0 +1,1 @@
+"""Airflow's database as a whole: upgrading it for a newer Airflow, and going back."""
