@@ -19,6 +19,8 @@ from lab import wait
 from lab.errors import REINSTALL, BadInput, LabFault, not_found
 from lab.runtime import project_settings, settings
 from lab.runtime.base import COMPONENTS
+from lab.runtime.database import upgrade
+from lab.runtime.database.sqlite import SqliteDatabases
 from lab.workspace import LOOPBACK, STATE_NAME, Workspace, processes, programs
 from lab.workspace.files import is_same, write_atomic
 
@@ -42,6 +44,11 @@ class Embedded:
     @property
     def inbox_url(self) -> str:
         return self._workspace.state.inbox_url
+
+    @property
+    def databases(self) -> SqliteDatabases:
+        marked = {processes.MARK: self._mark}
+        return SqliteDatabases(self._workspace, lambda: self._environment() | marked)
 
     def prepare(self) -> None:
         installed = metadata.version("apache-airflow")
@@ -155,6 +162,7 @@ class Embedded:
         return Path(tempfile.gettempdir(), f"airflow-lab-{os.getuid()}", name)
 
     def _airflow(self, args: Sequence[str]) -> list[str]:
+        upgrade.require_done(self.databases)
         client = str(SERVER / "launch" / "command_client.py")
         return [sys.executable, "-I", "-S", client, str(self._command_socket), *args]
 
