@@ -1,7 +1,7 @@
 import os
 import time
 
-from lab.runtime import lifecycle
+from lab.course.migrations.state import exempt_earlier_logs
 from lab.server.launch import log_limits
 
 DAY = 86_400
@@ -22,12 +22,12 @@ def runs_in(logs):
 def test_the_busiest_dag_loses_its_oldest_logs_and_earlier_history_stays(own_workspace):
     logs = own_workspace.logs
     write_run(logs, "busy/before_the_limit", 90)
-    lifecycle._exempt_earlier_logs(own_workspace)
+    exempt_earlier_logs(own_workspace)
     for name, days_ago in {"lesson/a": 30, "lesson/b": 29}.items():
         write_run(logs, name, days_ago)
     for days_ago in range(1, 7):
         write_run(logs, f"busy/{days_ago}", days_ago)
-    lifecycle._exempt_earlier_logs(own_workspace)  # a later start exempts nothing more
+    exempt_earlier_logs(own_workspace)  # a repeated migration exempts nothing more
 
     log_limits.prune(logs, limit=600_000)
     stay = {"busy/before_the_limit", "busy/1", "lesson/b"}
@@ -37,7 +37,6 @@ def test_the_busiest_dag_loses_its_oldest_logs_and_earlier_history_stays(own_wor
 
 
 def test_logs_that_may_be_in_use_stay(own_workspace):
-    lifecycle._exempt_earlier_logs(own_workspace)
     for name in ("dag/a", "dag/b"):
         write_run(own_workspace.logs, name, 0)
     log_limits.prune(own_workspace.logs, limit=0)

@@ -18,7 +18,7 @@ MAX_TASK_LOG = 250 * MB  # for one try, and for what one file's parses print in 
 MIN_AGE = 3600  # seconds; a younger log may be written to, or about to be read
 CHECK_INTERVAL = 60  # nothing signals that a file has grown
 CHECKS_PER_PRUNING = 10
-EXEMPT_LIST = ".exempt.json"  # written by lab.runtime.lifecycle
+EXEMPT_LIST = ".exempt.json"  # written by lab.course.migrations, for an earlier lab's logs
 
 
 @dataclass(frozen=True, order=True)
@@ -69,7 +69,9 @@ def prune(logs: Path, limit: int = MAX_RUN_LOGS) -> None:
     So a DAG that runs every minute does not push out the few runs of another. A DAG's newest
     logs stay, and so do those in the exempt list.
     """
-    exempt = {logs / name for name in json.loads((logs / EXEMPT_LIST).read_bytes())}
+    exempt_list = logs / EXEMPT_LIST
+    names = json.loads(exempt_list.read_bytes()) if exempt_list.exists() else []
+    exempt = {logs / name for name in names}
     by_dag = defaultdict(list)
     for path in logs.glob("*/*"):
         if path not in exempt and path.is_dir() and not path.is_symlink():
