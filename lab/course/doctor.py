@@ -52,8 +52,8 @@ def system(_runtime: str) -> str:
 
 def python(_runtime: str) -> str:
     version = platform.python_version()
-    if tuple(sys.version_info[:2]) not in ((3, 11), (3, 12), (3, 13)):
-        raise LabFault(f"This is Python {version}.", next_step="Install with 3.11, 3.12 or 3.13.")
+    if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+        raise LabFault(f"This is Python {version}.", next_step="Install with Python 3.11 to 3.14.")
     return version
 
 

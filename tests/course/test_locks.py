@@ -11,7 +11,7 @@ from lab import course
 LOCKS = course.home() / "requirements"
 LINUX = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"]  # WSL2 is one of these
 MACOS = ["x86_64-apple-darwin", "aarch64-apple-darwin"]
-PYTHONS = ["3.11", "3.12", "3.13"]
+PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
 DEBIAN_PYTHON = "3.13"  # in the images
 
 

@@ -81,9 +81,11 @@ def assert_the_faults_are_mended(af, task_name):
     assert ".lab/" not in staged
 
 
-def test_everything_is_there_and_mended_before_and_after_lab_init(request, used, capsys):
+def test_everything_is_there_and_mended_before_and_after_lab_init(request, used, capsys, command):
     files, secrets = users_files(used), json.loads(used.state_file.read_bytes())["secrets"]
     assert b"with my notes" in files[used.root / EDITED[0]]
+    if used.state.runtime == "embedded":  # on Compose, the command runs in the release's container
+        assert "has yet to be upgraded" in command(used.root, "airflow", "db", "migrate").stderr
 
     af = lab.start(used.root)
     assert "the database of Airflow 3.3.2 is kept in" in capsys.readouterr().err

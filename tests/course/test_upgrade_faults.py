@@ -167,12 +167,12 @@ def test_an_upgrade_that_ends_before_it_is_recorded_keeps_its_one_backup(old, mo
         assert databases.revision(backup) != databases.revision("airflow")
 
 
-def test_nothing_is_replaced_while_another_program_has_the_database_open(old, command):
+def test_nothing_is_replaced_while_another_program_has_the_database_open(old):
     with contextlib.closing(sqlite3.connect(old.database)) as browser:
         browser.execute("SELECT * FROM dag_run").fetchall()
         with pytest.raises(lab.LabFault, match="Close any program that has that file open"):
             lab.start(old.root)
-    assert "has yet to be upgraded" in command(old.root, "airflow", "db", "migrate").stderr
+    assert runtime.runtime_of(old).databases.version() == "3.3.2"
 
 
 @contextlib.contextmanager

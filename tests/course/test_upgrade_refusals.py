@@ -46,7 +46,7 @@ def test_a_newer_history_is_refused_untouched(own_workspace, on):
 def test_a_rollback_with_no_backup_says_so(own_workspace, command):
     history_for(own_workspace, upgrade.installed_airflow())
     done = command(own_workspace.root, "rollback", "--yes")
-    assert (done.returncode, own_workspace.state_format) == (1, 2)
+    assert (done.returncode, own_workspace.state_format) == (2, 2)
     assert "no backup from an earlier Airflow" in done.stderr
 
 

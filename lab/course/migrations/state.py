@@ -34,7 +34,7 @@ def undo(workspace: Workspace, airflow: str | None) -> list[str]:
 
 
 def exempt_earlier_logs(workspace: Workspace) -> None:
-    """0.1.0 had no limit on logs, so today's limit never deletes the logs that were there before."""
+    """0.1.0 had no limit on logs, so today's limit never deletes the logs from before it."""
     for logs in (workspace.logs, *workspace.history.glob(f"parked/*/{workspace.logs.name}")):
         if logs.is_dir() and not (exempt_list := logs / ".exempt.json").exists():
             earlier = [str(path.relative_to(logs)) for path in logs.glob("*/*")]

@@ -174,7 +174,7 @@ def test_a_copy_runs_beside_the_original_with_a_provider_of_its_own(
     assert belongings(docker, ComposeProject(stack.workspace).name) == original
 
     with (copy.root / "Dockerfile").open("a") as dockerfile:
-        dockerfile.write("RUN pip install apache-airflow==3.3.2 apache-airflow-providers-ftp\n")
+        dockerfile.write("RUN pip install apache-airflow==3.4.1 apache-airflow-providers-ftp\n")
     (copy.dags / "who.py").write_text("import airflow.providers.ftp.hooks.ftp\n" + WHO)
     if not (user := os.getuid()):
         # Root also tries what others get: an id that the image has never heard of.
