@@ -1,7 +1,7 @@
 """The lessons, and the heading under which each topic is taught."""
 
 from lab.diagnosis.topics import Topic
-from lab.workspace import Lesson
+from lab.lesson import Lesson
 
 # Each part of the course, by its first lesson.
 PARTS = {"00_first_dag": "Part 1: the core", "08_connections": "Part 2: your first week"}

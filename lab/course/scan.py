@@ -7,6 +7,7 @@ from pathlib import Path
 from lab import masking
 from lab.course.layout import find_workspace
 from lab.course.lessons import LESSONS
+from lab.dagfiles.sources import read_files
 from lab.diagnosis import scanner
 from lab.errors import LabError
 from lab.runtime import project_settings
@@ -24,4 +25,4 @@ def scan(*paths: str | Path, ignore: Iterable[str] = ()) -> scanner.Report:
                 roots.add(workspace.root)
                 masking.add(project_settings.read(workspace).secrets)
     lessons = {topic.value: lesson for topic, lesson in LESSONS.items()}
-    return scanner.scan(*paths, lessons=lessons, ignore=ignore)
+    return scanner.scan(*read_files(paths), lessons=lessons, ignore=ignore)

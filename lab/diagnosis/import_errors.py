@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from lab.dagfiles.parse_errors import NOT_STORED
+from lab.dagfiles.sources import read_files
 from lab.diagnosis import catalogue, scanner
 from lab.diagnosis.catalogue.packages import requirements_of
 from lab.diagnosis.topics import Topic
@@ -101,8 +102,8 @@ def _exception(trace: str) -> str:
 def _scan(workspace: Workspace, files: set[str]) -> scanner.Report | None:
     """Python stops at the first error; the scan names all that old code will hit after it."""
     try:
-        paths = map(workspace.path_of, sorted(files))
+        sources = read_files([workspace.path_of(file) for file in sorted(files)])
         # The import has failed, whatever a comment excuses.
-        return scanner.scan(*paths, lessons=workspace.project.lessons, obey_noqa=False)
+        return scanner.scan(*sources, lessons=workspace.project.lessons, obey_noqa=False)
     except BadInput:  # gone, huge or not text: Airflow's own error stands alone
         return None

@@ -1,6 +1,6 @@
 """A project's paths, its stored state and its processes."""
 
-from lab.workspace.project import ADDED_BUNDLE, DAGS_BUNDLE, Lesson, Project
+from lab.workspace.project import ADDED_BUNDLE, DAGS_BUNDLE, Project
 from lab.workspace.state import LOOPBACK, USERNAME, State, free_port
 from lab.workspace.workspace import CONTAINER_ROOT, STATE_FORMAT, STATE_NAME, Workspace
 
@@ -12,7 +12,6 @@ __all__ = [
     "STATE_FORMAT",
     "STATE_NAME",
     "USERNAME",
-    "Lesson",
     "Project",
     "State",
     "Workspace",

@@ -4,16 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from lab.lesson import Lesson
+
 # The names of Airflow's DAG bundles. The first is its own for `[core] dags_folder`.
 DAGS_BUNDLE, ADDED_BUNDLE = "dags-folder", "added-in-the-lab"
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """Where a topic is taught."""
-
-    name: str  # the notebook's file name, without its ending
-    heading: str
 
 
 @dataclass(frozen=True)

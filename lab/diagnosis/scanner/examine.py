@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lab.diagnosis.scanner import syntax
-from lab.diagnosis.scanner.files import File, split_lines
+from lab.diagnosis.scanner.files import File, is_python, split_lines
 from lab.diagnosis.scanner.finding import Finding, Problem
 from lab.diagnosis.scanner.ruff import Diagnostic, restate, run_ruff
 from lab.diagnosis.scanner.rules import GENERAL_RULES, RULES, assets, imports, jinja, schedules
 from lab.diagnosis.source.code import Code
-from lab.workspace.project import Lesson
+from lab.lesson import Lesson
 
 MAX_CHARACTERS_SHOWN = 200
 BATCH = 50  # files whose trees are in memory at once
@@ -83,7 +83,7 @@ def _excuses(line: str, problem: Problem) -> bool:
 def _parse(file: File) -> tuple[Code | None, list[Problem]]:
     if file.encoding is None:
         return None, [syntax.not_utf8(file)]
-    return syntax.read(file) if file.is_python else (None, list(jinja.in_template(file.text)))
+    return syntax.read(file) if is_python(file) else (None, list(jinja.in_template(file.text)))
 
 
 def _check(code: Code, diagnostics: list[Diagnostic]) -> list[Problem]:

@@ -5,18 +5,17 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from lab.diagnosis.scanner.examine import Options, examine
-from lab.diagnosis.scanner.files import File, read_files
+from lab.diagnosis.scanner.files import File
 from lab.diagnosis.scanner.finding import Effect, Finding
 from lab.diagnosis.scanner.fixes import Fixes, fixes_for
 from lab.diagnosis.scanner.rules import RULE_NAMES
 from lab.display import View
 from lab.display.text import count
 from lab.errors import BadInput
+from lab.lesson import Lesson
 from lab.masking import mask_all
-from lab.workspace.project import Lesson
 
 MAX_WITHOUT_TABLE = 20  # findings; a longer report ends with a count for each rule
 
@@ -48,7 +47,7 @@ class Report(View):
         paths = defaultdict(list)
         for finding in self.findings:
             paths[finding.rule, finding.effect].append(finding.path)
-        rows = [(*key, len(found), len(set(found))) for key, found in paths.items()]
+        rows = [(*key, len(names), len(set(names))) for key, names in paths.items()]
         return sorted(rows, key=lambda row: (list(Effect).index(row[1]), -row[2], row[0]))
 
     @property
@@ -74,25 +73,24 @@ class Report(View):
 
 
 def scan(
-    *paths: str | Path,
+    *files: File,
     lessons: Mapping[str, Lesson] | None = None,
     ignore: Iterable[str] = (),
     obey_noqa: bool = True,
 ) -> Report:
-    """Report what Airflow 3 would do with the code in these files and folders.
+    """Report what Airflow 3 would do with the code in these files.
 
     `lessons` says which lesson teaches each topic. `ignore` names the rules to leave out.
     """
     options = Options(lessons or {}, _known_rules(ignore), obey_noqa)
-    files = read_files(paths)
     examined = examine(files, options)
-    findings = (found for one in examined for found in one.findings(options.lessons))
-    return Report(tuple(files), tuple(findings), options, sum(file.excused for file in examined))
+    findings = (finding for result in examined for finding in result.findings(options.lessons))
+    return Report(files, tuple(findings), options, sum(result.excused for result in examined))
 
 
 def _known_rules(given: Iterable[str]) -> frozenset[str]:
     lists = [given] if isinstance(given, str) else given
-    names = frozenset(name.strip() for one in lists for name in one.split(","))
+    names = frozenset(name.strip() for listed in lists for name in listed.split(","))
     for name in sorted(names - RULE_NAMES):
         near = difflib.get_close_matches(name, RULE_NAMES, n=1)
         raise BadInput(

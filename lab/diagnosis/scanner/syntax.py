@@ -5,7 +5,7 @@ import re
 import sys
 
 from lab.diagnosis.scanner.edits import span
-from lab.diagnosis.scanner.files import File
+from lab.diagnosis.scanner.files import File, is_python
 from lab.diagnosis.scanner.finding import Edit, Effect, Problem
 from lab.diagnosis.scanner.ruff import first_syntax_error
 from lab.diagnosis.source.code import Code, parse
@@ -35,7 +35,7 @@ def not_utf8(file: File) -> Problem:
         file.text.partition("\ufffd")[0].count("\n") + 1,
         "encoding",
         "",
-        Effect.FAILS_TO_IMPORT if file.is_python else Effect.FAILS_WHEN_RUN,
+        Effect.FAILS_TO_IMPORT if is_python(file) else Effect.FAILS_WHEN_RUN,
         "The file is not saved as UTF-8, so nothing else in it was checked.",
         "Save it again with the encoding UTF-8.",
         Topic.IMPORT_ERROR,

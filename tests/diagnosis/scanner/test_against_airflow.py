@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lab.diagnosis.scanner import Effect, old_command, scan
+from lab import scan
+from lab.diagnosis.scanner import Effect, old_command
 from lab.diagnosis.scanner.classes import find_class
 from lab.diagnosis.scanner.rules.callables import context_keys
 from lab.diagnosis.scanner.rules.context import CONTEXT_CLASSES, REMOVED_KEYS

@@ -1,6 +1,6 @@
 import pytest
 
-from lab.diagnosis.scanner import scan
+from lab import scan
 from lab.errors import BadInput
 from tests import environments
 

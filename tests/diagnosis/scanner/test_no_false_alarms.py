@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lab.diagnosis.scanner import scan
+from lab import scan
 
 ROOT = Path(__file__).parents[3]
 MISTAKES = ROOT / "tests" / "samples" / "mistakes"

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from lab.diagnosis.scanner import Effect, scan
+from lab import scan
+from lab.diagnosis.scanner import Effect
 
 FAILING = Path(__file__).parents[2] / "samples" / "failing_tasks.py"
 OLD = """\

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from lab.course.scan import scan
+from lab.dagfiles.sources import read_files
 from lab.diagnosis import scanner
 from lab.errors import BadInput
 
@@ -59,7 +60,7 @@ def test_plain_text(write):
 
 
 def test_names_no_lesson_where_the_project_has_none(write):
-    report = scanner.scan(write("import pytz"))
+    report = scanner.scan(*read_files([write("import pytz")]))
     assert report.findings[0].lesson == ""
     assert "lesson" not in str(report) + report._repr_html_() + str(report.fixes())
 
@@ -118,8 +119,8 @@ def test_bad_input(write, tmp_path):
 def test_imports_neither_the_code_nor_airflow(write):
     path = write("from airflow.operators.bash import BashOperator\nraise SystemExit(3)")
     program = (
-        "import sys, lab.diagnosis.scanner as s; assert 'jinja2' not in sys.modules;"
-        "assert s.scan(sys.argv[1]).findings; assert 'airflow' not in sys.modules"
+        "import sys, lab.diagnosis.scanner; assert 'jinja2' not in sys.modules;"
+        "assert lab.scan(sys.argv[1]).findings; assert 'airflow' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", program, path], timeout=60).returncode == 0
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from lab.diagnosis.scanner import Effect, scan
+from lab import scan
+from lab.diagnosis.scanner import Effect
 from lab.diagnosis.scanner.rules import RULE_NAMES
 
 IMPORT, RUN, WRONG, OLD = Effect

@@ -2,7 +2,8 @@
 
 import pytest
 
-from lab.diagnosis.scanner import Effect, scan
+from lab import scan
+from lab.diagnosis.scanner import Effect
 
 DAG = """\
 from datetime import datetime, timedelta, timezone
