@@ -7,7 +7,7 @@ import lab
 pytestmark = pytest.mark.slow
 
 
-def test_only_a_required_param_catches_a_misspelt_key_and_task_regex_is_plain_text(af, add):
+def test_only_a_required_param_catches_a_misspelt_key_and_task_regex_matches_any_part(af, add):
     dag = add(
         "claims.py",
         """
@@ -24,6 +24,32 @@ def test_only_a_required_param_catches_a_misspelt_key_and_task_regex_is_plain_te
     run = dag.trigger({"day": "2022-10-02", "min_ordres": 9}).wait()
     assert run["sum_revenue"].xcom() == 3
 
-    for text, tries in (("^sum", 1), ("revenue", 2)):
-        af.cli(["tasks", "clear", "claims", "--task-regex", text, "--yes"])
+    for pattern, tries in (("^revenue$", 1), ("revenue", 2), ("^sum_revenue$", 3)):
+        af.cli(["tasks", "clear", "claims", "--task-regex", pattern, "--yes"])
         assert run.wait()["sum_revenue"].tries == tries
+
+
+def test_each_asset_event_gets_its_own_run_unless_the_dag_waits_for_several_assets(af, add):
+    add(
+        "claims_assets.py",
+        """
+        from airflow.sdk import DAG, Asset, task
+        beans, milk = Asset("claims_beans"), Asset("claims_milk")
+
+        @task
+        def count(triggering_asset_events):
+            return len(triggering_asset_events[beans])
+
+        for dag_id, assets in {"claims_beans": [beans], "claims_both": [beans, milk]}.items():
+            with DAG(dag_id, schedule=assets, max_active_runs=1):
+                count()
+
+        with DAG("claims_deliver"):
+            deliver = task(lambda: None, task_id="beans", outlets=[beans])
+            [deliver(), deliver(), deliver()] >> task(lambda: None, task_id="milk", outlets=[milk])()
+        """,
+    )
+    one_asset, two_assets = (af.dag(name).unpause() for name in ("claims_beans", "claims_both"))
+    af.trigger("claims_deliver").triggered_runs().wait()
+    assert [run["count"].xcom() for run in one_asset.wait()] == [1, 1, 1]
+    assert [run["count"].xcom() for run in two_assets.wait()] == [3]

@@ -195,8 +195,8 @@ def reported(it: Checker, run: Run, orders: str) -> None:
         look = "Trigger it after the load, and give it the day."
         if it.af.dag(REPORT).schedule == "Asset":
             look = (
-                "When two runs update an asset at almost the same moment, Airflow 3.3.2 can keep "
-                "the second update back until a third comes. Use a `TriggerDagRunOperator`."
+                "The task that loads must have that asset in its `outlets`. "
+                "Or use a `TriggerDagRunOperator`."
             )
         elif tasks(run, "skipped"):
             look = str(run.explain())

@@ -1,5 +1,6 @@
 """pytest reads this first. It gives the tests an Airflow home of their own, and two fixtures."""
 
+import asyncio
 import atexit
 import os
 import shutil
@@ -35,8 +36,12 @@ def dagbag():
 @pytest.fixture(scope="session")
 def airflow_db():
     """An empty SQLite database for Airflow, which dag.test() needs."""
+    from airflow.settings import dispose_async_engine
     from airflow.utils.db import initdb
 
     if not (HOME / "ready").exists():
         initdb()
         (HOME / "ready").touch()
+    yield
+    # dag.test() leaves a connection open, and Airflow prints an error if it is still open at exit.
+    asyncio.run(dispose_async_engine())
