@@ -56,7 +56,7 @@ class PostgresDatabases:
     def revision(self, name: str) -> str | None:
         if not self._sql("SELECT to_regclass('alembic_version')", database=name):
             return None
-        return self._sql("SELECT max(version_num) FROM alembic_version", database=name) or None
+        return self._sql("SELECT version_num FROM alembic_version", database=name) or None
 
     def size(self, name: str) -> int:
         return int(self._sql(f"SELECT pg_database_size('{name}')"))

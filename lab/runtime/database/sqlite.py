@@ -63,11 +63,8 @@ class SqliteDatabases:
         with self._connect(name) as database:
             if not database.execute("PRAGMA table_info(alembic_version)").fetchall():
                 return None
-            revision: str | None
-            (revision,) = database.execute(
-                "SELECT max(version_num) FROM alembic_version"
-            ).fetchone()
-        return revision
+            row = database.execute("SELECT version_num FROM alembic_version").fetchone()
+        return str(row[0]) if row else None
 
     def size(self, name: str) -> int:
         return self._file(name).stat().st_size
