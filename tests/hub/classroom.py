@@ -161,7 +161,7 @@ class Learner:
         errors = self.page.locator("[data-mime-type='application/vnd.jupyter.stderr']")
         ended = last.filter(has_text=re.compile(r"\[\d+\]")).or_(errors).first
         expect(ended).to_be_attached(timeout=10 * MINUTE)
-        assert errors.all_inner_texts() == []
+        assert not errors.count(), "\n".join(errors.all_inner_texts())
 
     def save(self):
         with self.page.expect_response(lambda reply: _is_save(reply.request)) as saved:
