@@ -4,16 +4,16 @@ import functools
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import Template
 
-from lab.diagnosis import scanner
 from lab.diagnosis.catalogue.packages import how_to_install, missing_in_repository, package_of
+from lab.diagnosis.catalogue.removed import RemovedArgument, dropped_operator, removed_arguments
 from lab.diagnosis.topics import Topic
 
 MAX_MESSAGE_LENGTH = 4000  # what is searched of a message, which may hold a task's whole data
-# The first entry that matches speaks, so the files with the most general entries come last.
+# The first entry that matches is used, so the files with the most general entries come last.
 FILES = (
     "gate",
     "imports",
@@ -21,11 +21,19 @@ FILES = (
     "http",
     "dags",
     "operators",
+    "loops",
     "graph",
     "running",
     "standard",
     "templates",
 )
+# How a task, and how any other call, refuses an argument.
+ARGUMENT_ERRORS = [
+    "Invalid arguments were passed to $owner (task_id: $_'$name':",
+    "$owner.__init__() got an unexpected keyword argument '$name'",
+    "$owner.partial() got an unexpected keyword argument '$name'",
+    "$owner() got an unexpected keyword argument '$name'",
+]
 PLACEHOLDER = re.compile(r"\$(_|[a-z]+)")
 TRIGGER_AGAIN = "trigger again"
 RAISE = re.compile(r"(^|:)\s*(raise|assert)\b")
@@ -74,12 +82,17 @@ class Entry:
         if not self._fits(error):
             return None
         for pattern in self.patterns.values():
-            if found := pattern.search(error.message, endpos=MAX_MESSAGE_LENGTH):
-                values = found.groupdict()
+            if matched := pattern.search(error.message, endpos=MAX_MESSAGE_LENGTH):
+                values = matched.groupdict()
                 escaped = {name: re.escape(value) for name, value in values.items()}
                 if line := re.search(Template(self.code).safe_substitute(escaped), error.code):
                     return values | line.groupdict("")
         return None
+
+    def cause(self, **values: str) -> Cause:
+        """The entry's words, with these values for its placeholders."""
+        because, fix = (Template(text).substitute(values) for text in (self.because, self.fix))
+        return Cause(self.rule, because, fix, Topic(self.topic) if self.topic else None)
 
     @functools.cached_property
     def patterns(self) -> dict[str, re.Pattern[str]]:
@@ -105,7 +118,7 @@ class Entry:
             (self.through, error.functions),
             (self.raised_in, error.functions[-1:]),
         ]
-        return all(not wanted or set(wanted) & set(found) for wanted, found in conditions)
+        return all(not wanted or set(wanted) & set(actual) for wanted, actual in conditions)
 
 
 def cause_of(
@@ -121,31 +134,48 @@ def cause_of(
     `again` says how to repeat the work once it is repaired.
     """
     for entry in entries():
-        if (found := entry.match(error)) is None:
+        if (captured := entry.match(error)) is None:
             continue
-        package = package_of(found.get("module", ""))
+        package = package_of(captured.get("module", ""))
         if entry.needs_package and not package:
             continue
-        values = {name: redact(value) for name, value in found.items()}
+        values = {name: redact(value) for name, value in captured.items()}
         values |= {"package": package, "again": again}
-        installs = "$install" in entry.fix
-        if installs and requirements is not None:
+        if "$install" not in entry.fix:
+            return entry.cause(**values)
+        cause = entry.cause(**values, install=how_to_install(package or "PACKAGE", runtime))
+        if requirements is not None:
             because, fix = missing_in_repository(values["module"], runtime, requirements)
-        else:
-            if installs:
-                values["install"] = how_to_install(package or "PACKAGE", runtime)
-            because = Template(entry.because).substitute(values)
-            fix = Template(entry.fix).substitute(values)
+            cause = replace(cause, because=because, fix=fix)
         # Installing a provider does not bring back an operator that it has dropped.
-        if installs and (dropped := scanner.dropped_operator(error.code)):
-            because += f", and its current version has no `{dropped.name}`"
-            fix = f"{dropped.instead} {fix}"
-        return Cause(entry.rule, because, fix, Topic(entry.topic) if entry.topic else None)
+        if dropped := dropped_operator(error.code):
+            because = f"{cause.because}, and its current version has no `{dropped.name}`"
+            cause = replace(cause, because=because, fix=f"{dropped.instead} {cause.fix}")
+        return cause
     return None
+
+
+def cause_named(rule: str, **values: str) -> Cause:
+    """An entry's words, for a mistake that the scan sees before Airflow has raised anything."""
+    return next(entry for entry in entries() if entry.rule == rule).cause(**values)
 
 
 @functools.cache
 def entries() -> tuple[Entry, ...]:
     folder = Path(__file__).parent / "entries"
     tables = (tomllib.loads((folder / f"{name}.toml").read_text("utf-8")) for name in FILES)
-    return tuple(Entry(rule, **fields) for table in tables for rule, fields in table.items())
+    written = [Entry(rule, **fields) for table in tables for rule, fields in table.items()]
+    return (*map(_entry_for, removed_arguments().values()), *written)
+
+
+def _entry_for(argument: RemovedArgument) -> Entry:
+    return Entry(
+        argument.entry,
+        argument.because,
+        argument.advice,
+        Topic.OLD_IMPORTS,
+        types=["TypeError", "AirflowException"],
+        messages=ARGUMENT_ERRORS + argument.messages,
+        where={"owner": rf"\b(?:{argument.owner})", "name": "|".join(argument.names)},
+        in_own_code=True,
+    )

@@ -6,7 +6,7 @@ import re
 import shlex
 import sys
 
-from lab.diagnosis import scanner
+from lab.diagnosis.catalogue.removed import provider_package
 from lab.workspace import Workspace, requirements
 
 # Listed, not guessed: a module's name may belong to a stranger's package, or be the author's own.
@@ -23,7 +23,7 @@ PACKAGES = {name: name for name in SAME_NAME.split()} | {
 def package_of(module: str) -> str:
     """Empty if it is not known."""
     if module.startswith("airflow.providers."):
-        return scanner.package_to_install(module)
+        return provider_package(module)
     return PACKAGES.get(module, "")
 
 

@@ -7,7 +7,6 @@ from lab.diagnosis.scanner.backfill_command import Translation, old_command
 from lab.diagnosis.scanner.finding import Effect, Finding
 from lab.diagnosis.scanner.fixes import Fixes
 from lab.diagnosis.scanner.report import Report, scan
-from lab.diagnosis.scanner.rules.moves import dropped_operator, package_to_install
 
 __all__ = [
     "Effect",
@@ -15,8 +14,6 @@ __all__ = [
     "Fixes",
     "Report",
     "Translation",
-    "dropped_operator",
     "old_command",
-    "package_to_install",
     "scan",
 ]

@@ -53,8 +53,7 @@ OPTIONS = [
         "--task-regex -t",
         True,
         note="Gone, so this command runs every task. To rerun some tasks of runs that exist, use "
-        "`airflow tasks clear` with `--task-regex`, which in Airflow 3.3.2 matches a part of the "
-        "task id as plain text, not a pattern.",
+        "`airflow tasks clear` with `--task-regex`.",
     ),
     Option(
         "--ignore-dependencies -i",

@@ -71,13 +71,13 @@ def add_import(code: Code, module: str, name: str, user: ast.AST) -> tuple[Edit,
     ]
     if not above:
         return None
-    last = [above[-1], *(one for one in above if " airflow" in ast.unparse(one))][-1]
+    last = [above[-1], *(node for node in above if " airflow" in ast.unparse(node))][-1]
     at = _line_starts(code.text)[last.end_lineno or last.lineno]
     return (Edit(at, at, f"from {module} import {name}{newline(code)}"),)
 
 
 def add_comment(code: Code, comment: str) -> Edit:
     """Put a line above the file's first import, and so below its docstring and `#!` line."""
-    imports = (one for one in code.tree.body if isinstance(one, ast.Import | ast.ImportFrom))
-    at = _line_starts(code.text)[next((one.lineno - 1 for one in imports), 0)]
+    imports = (node for node in code.tree.body if isinstance(node, ast.Import | ast.ImportFrom))
+    at = _line_starts(code.text)[next((node.lineno - 1 for node in imports), 0)]
     return Edit(at, at, f"{comment}{newline(code)}")

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from lab.diagnosis.scanner import syntax
 from lab.diagnosis.scanner.files import File, is_python, split_lines
 from lab.diagnosis.scanner.finding import Finding, Problem
+from lab.diagnosis.scanner.installed import Installation
 from lab.diagnosis.scanner.ruff import Diagnostic, restate, run_ruff
 from lab.diagnosis.scanner.rules import GENERAL_RULES, RULES, assets, imports, jinja, schedules
-from lab.diagnosis.source.code import Code
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.lesson import Lesson
 
 MAX_CHARACTERS_SHOWN = 200
@@ -21,6 +22,7 @@ NOQA = re.compile(r"(?:#|-- )\s*noqa(?:\s*:(?P<rules>[\w\s,-]*)|\s|$)", re.IGNOR
 
 @dataclass(frozen=True)
 class Options:
+    airflow: Installation
     lessons: Mapping[str, Lesson] = field(default_factory=dict)  # by topic
     ignore: frozenset[str] = frozenset()  # the names of rules
     obey_noqa: bool = True
@@ -52,18 +54,18 @@ class Examined:
 
 
 def examine(files: Sequence[File], options: Options) -> list[Examined]:
-    found: list[list[Problem]] = []
+    by_file: list[list[Problem]] = []
     mentions: list[list[assets.Mention]] = []
     for start in range(0, len(files), BATCH):
-        parsed = [_parse(file) for file in files[start : start + BATCH]]
+        parsed = [_parse(file, options.airflow) for file in files[start : start + BATCH]]
         diagnostics = run_ruff([code.text if code else "" for code, _ in parsed])
         for (code, problems), from_ruff in zip(parsed, diagnostics, strict=True):
-            found.append(problems + (_check(code, from_ruff) if code else []))
+            by_file.append(problems + (_check(code, from_ruff) if code else []))
             mentions.append(list(assets.mentions(code)) if code else [])
-    unmatched = assets.unmatched([one for own in mentions for one in own])
-    for problems, own in zip(found, mentions, strict=True):
+    unmatched = assets.unmatched([mention for own in mentions for mention in own])
+    for problems, own in zip(by_file, mentions, strict=True):
         problems += assets.typos(own, *unmatched)
-    return [_select(*pair, options) for pair in zip(files, found, strict=True)]
+    return [_select(*pair, options) for pair in zip(files, by_file, strict=True)]
 
 
 def _select(file: File, problems: list[Problem], options: Options) -> Examined:
@@ -80,13 +82,15 @@ def _excuses(line: str, problem: Problem) -> bool:
     )
 
 
-def _parse(file: File) -> tuple[Code | None, list[Problem]]:
+def _parse(file: File, airflow: Installation) -> tuple[ScannedCode | None, list[Problem]]:
     if file.encoding is None:
         return None, [syntax.not_utf8(file)]
-    return syntax.read(file) if is_python(file) else (None, list(jinja.in_template(file.text)))
+    if is_python(file):
+        return syntax.read(file, airflow)
+    return None, list(jinja.in_template(airflow, file.text))
 
 
-def _check(code: Code, diagnostics: list[Diagnostic]) -> list[Problem]:
+def _check(code: ScannedCode, diagnostics: list[Diagnostic]) -> list[Problem]:
     suggested = {item.subject: item.new_name for item in diagnostics}
     problems = list(imports.old_imports(code, suggested))
     problems += [problem for rule in RULES for problem in rule(code)]
@@ -97,7 +101,7 @@ def _check(code: Code, diagnostics: list[Diagnostic]) -> list[Problem]:
 
 
 def _once_each(problems: list[Problem]) -> tuple[Problem, ...]:
-    """Ours come before ruff's, and say more, so the first report of a problem is the one kept."""
+    """Ours come before ruff's, and say more, so the first report of a problem is kept."""
     first: dict[tuple[int, str], Problem] = {}
     for problem in problems:
         first.setdefault((problem.line, problem.subject or problem.rule), problem)

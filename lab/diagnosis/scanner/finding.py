@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass
 from enum import StrEnum
 
+from lab.diagnosis.catalogue import cause_named
 from lab.diagnosis.source.code import Code
 from lab.diagnosis.topics import Topic
 
@@ -43,6 +44,19 @@ class Problem:
     instead: str
     topic: Topic | None = None
     edits: tuple[Edit, ...] = ()
+
+
+def catalogued(
+    line: int, rule: str, subject: str, effect: Effect, entry: str, detail: str = "", **values: str
+) -> Problem:
+    """A problem in the words of the catalogue's entry for the error that it would raise.
+
+    `detail` is code to quote, where the entry cannot name what is at fault.
+    """
+    cause = cause_named(entry, **values)
+    message = cause.because[0].upper() + cause.because[1:]
+    message += f": `{detail}`." if detail else "."
+    return Problem(line, rule, subject, effect, message, cause.fix, cause.topic)
 
 
 @dataclass(frozen=True)

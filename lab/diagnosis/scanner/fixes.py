@@ -80,7 +80,9 @@ class Fixes(View):
 def fixes_for(files: Sequence[File], options: Options) -> Fixes:
     after = examine(files, options)
     # Edits that overlap wait for the next pass. Each edit removes a problem, so this ends.
-    while (edited := list(map(_edited, after))) != [result.file for result in after]:
+    while (edited := [_edited(result, options) for result in after]) != [
+        result.file for result in after
+    ]:
         after = examine(edited, options)
     pairs = zip(files, edited, strict=True)
     return Fixes(
@@ -89,7 +91,7 @@ def fixes_for(files: Sequence[File], options: Options) -> Fixes:
     )
 
 
-def _edited(examined: Examined) -> File:
+def _edited(examined: Examined, options: Options) -> File:
     text, pieces, done = examined.file.text, [], 0
     edits = {edit for problem in examined.problems for edit in problem.edits}
     if not edits:
@@ -97,11 +99,15 @@ def _edited(examined: Examined) -> File:
     is_open = any(
         problem.rule in DEPENDS_ON_AGE and not problem.edits for problem in examined.problems
     )
-    if is_open and PORTED_NOTE not in text and (code := syntax.read(examined.file)[0]):
+    if (
+        is_open
+        and PORTED_NOTE not in text
+        and (code := syntax.read(examined.file, options.airflow)[0])
+    ):
         edits.add(add_comment(code, PORTED_NOTE))
     for edit in sorted(edits):
         if edit.start >= done:
             pieces += [text[done : edit.start], edit.text]
             done = edit.end
     edited = examined.file.with_text("".join(pieces) + text[done:])
-    return edited if syntax.read(edited)[0] else examined.file
+    return edited if syntax.read(edited, options.airflow)[0] else examined.file

@@ -14,10 +14,10 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from lab.diagnosis.scanner.edits import rename
 from lab.diagnosis.scanner.finding import Effect, Problem, failure_at
-from lab.diagnosis.scanner.installed import Status, fate_of
+from lab.diagnosis.scanner.installed import Status
 from lab.diagnosis.scanner.rules.context import REMOVED_KEYS
-from lab.diagnosis.scanner.rules.schedules import SCHEDULE_ARGUMENTS, old_schedule_edits
-from lab.diagnosis.source.code import Code
+from lab.diagnosis.scanner.rules.imports import is_guarded
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.diagnosis.topics import Topic
 from lab.errors import REINSTALL, LabFault
 
@@ -32,7 +32,6 @@ OPTIONS = [
     "--exit-zero",
 ]
 RUFF_TIMEOUT = 120
-IGNORED_BY_AIRFLOW = {"sla", "sla_miss_callback"}
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,8 @@ class Diagnostic:
     @property
     def new_name(self) -> str:
         """The full name that ruff suggests for a moved one."""
-        found = re.search(r"`(\w+)` (?:from|has been moved to) `([\w.]+)`", self.hint)
-        return f"{found[2]}.{found[1]}" if found else ""
+        moved = re.search(r"`(\w+)` (?:from|has been moved to) `([\w.]+)`", self.hint)
+        return f"{moved[2]}.{moved[1]}" if moved else ""
 
 
 def run_ruff(texts: Sequence[str]) -> list[list[Diagnostic]]:
@@ -107,7 +106,7 @@ def first_syntax_error(text: str) -> tuple[int, str] | None:
     return min(errors, default=None)
 
 
-def restate(code: Code, diagnostics: Sequence[Diagnostic]) -> Iterator[Problem]:
+def restate(code: ScannedCode, diagnostics: Sequence[Diagnostic]) -> Iterator[Problem]:
     if not diagnostics:
         return
     keywords = {(keyword.lineno, keyword.arg): keyword for keyword in code.all(ast.keyword)}
@@ -115,7 +114,8 @@ def restate(code: Code, diagnostics: Sequence[Diagnostic]) -> Iterator[Problem]:
     calls = {call.lineno: call for call in code.all(ast.Call)}
     for item in diagnostics:
         if keyword := keywords.get((item.line, item.subject)):
-            yield _argument(code, item, keyword)
+            if not is_guarded(code, keyword):
+                yield _argument(code, item, keyword)
         elif not _judged_by_our_rules(code, item):
             name = item.subject.rpartition(".")[2]
             node = attributes.get((item.line, name)) or calls.get(item.line) or code.tree
@@ -133,7 +133,7 @@ def restate(code: Code, diagnostics: Sequence[Diagnostic]) -> Iterator[Problem]:
             )
 
 
-def _judged_by_our_rules(code: Code, item: Diagnostic) -> bool:
+def _judged_by_our_rules(code: ScannedCode, item: Diagnostic) -> bool:
     """Ruff marks each use of an old name, but Airflow fails or warns once, at its import.
 
     It also takes a task's own `conf` argument for the removed context key.
@@ -141,36 +141,21 @@ def _judged_by_our_rules(code: Code, item: Diagnostic) -> bool:
     if item.rule == "AIR303":
         return False
     if item.subject.startswith("airflow."):
-        fate = fate_of(item.subject)
-        return fate.name == item.subject or fate.status is Status.MISSING
+        resolution = code.airflow.resolve_import(item.subject)
+        return resolution.name == item.subject or resolution.status is Status.MISSING
     return item.subject in REMOVED_KEYS or item.subject in code.imported
 
 
-def _argument(code: Code, item: Diagnostic, keyword: ast.keyword) -> Problem:
-    name = item.subject
-    if name in IGNORED_BY_AIRFLOW:
-        return Problem(
-            item.line,
-            item.rule,
-            f"{name}=",
-            Effect.SILENTLY_WRONG,
-            f"SLAs are gone: `{name}` is ignored, so nobody hears of a late run.",
-            "Delete it. A `DeadlineAlert` in the DAG's `deadline=` reports late runs.",
-            Topic.OLD_BEHAVIOUR,
-        )
+def _argument(code: ScannedCode, item: Diagnostic, keyword: ast.keyword) -> Problem:
+    """A removed argument that the catalogue does not list."""
     renamed = re.fullmatch(r"Use `(\w+)` instead", item.hint)
-    is_schedule = name in SCHEDULE_ARGUMENTS
-    if is_schedule:
-        edits = old_schedule_edits(code, keyword)
-    else:
-        edits = rename(code, keyword, renamed[1]) if renamed else ()
     return Problem(
         item.line,
         item.rule,
-        f"{name}=",
+        f"{item.subject}=",
         Effect.FAILS_TO_IMPORT,  # DAGs and operators are built when the file is imported
-        f"The argument `{name}` is gone.",
+        f"The argument `{item.subject}` is gone.",
         f"Write `{renamed[1]}=`." if renamed else item.hint or "Delete it.",
-        Topic.SCHEDULES if is_schedule else Topic.OLD_IMPORTS,
-        edits,
+        Topic.OLD_IMPORTS,
+        rename(code, keyword, renamed[1]) if renamed else (),
     )

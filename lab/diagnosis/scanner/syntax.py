@@ -7,8 +7,10 @@ import sys
 from lab.diagnosis.scanner.edits import span
 from lab.diagnosis.scanner.files import File, is_python
 from lab.diagnosis.scanner.finding import Edit, Effect, Problem
+from lab.diagnosis.scanner.installed import Installation
 from lab.diagnosis.scanner.ruff import first_syntax_error
-from lab.diagnosis.source.code import Code, parse
+from lab.diagnosis.scanner.scanned import ScannedCode
+from lab.diagnosis.source.code import Code, syntax_tree
 from lab.diagnosis.topics import Topic
 
 WEB_SPACE = re.compile("[\u00a0\u2007\u202f\u3000]")
@@ -18,16 +20,17 @@ NEWER_SYNTAX = re.compile(
 CURLY_QUOTES = "\u2018\u2019\u201c\u201d"
 
 
-def read(file: File) -> tuple[Code | None, list[Problem]]:
-    """Non-breaking spaces do not end the scan: it reads on as if they were plain ones."""
-    original = parse(file.text)
-    if isinstance(original, Code):
-        return original, []
-    plain = parse(WEB_SPACE.sub(" ", file.text))
-    if isinstance(plain, Code):
-        return plain, [_web_spaces(original, _space_edits(file.text, plain))]
+def read(file: File, airflow: Installation) -> tuple[ScannedCode | None, list[Problem]]:
+    """Non-breaking spaces do not end the scan: it reads on as if they were plain spaces."""
+    original = syntax_tree(file.text)
+    if isinstance(original, ast.Module):
+        return ScannedCode(file.text, original, airflow), []
+    plain = syntax_tree(text := WEB_SPACE.sub(" ", file.text))
+    if isinstance(plain, ast.Module):
+        code = ScannedCode(text, plain, airflow)
+        return code, [_web_spaces(original, _space_edits(file.text, code))]
     spaces = [_web_spaces(original, ())] if original.msg != plain.msg else []
-    return None, [*spaces, _newer_syntax(WEB_SPACE.sub(" ", file.text)) or _syntax_error(plain)]
+    return None, [*spaces, _newer_syntax(text) or _syntax_error(plain)]
 
 
 def not_utf8(file: File) -> Problem:

@@ -17,11 +17,11 @@ def called_callbacks(code: Code) -> Iterator[Place]:
     seen = set()
     for name, _, value in code.named_values:
         if CALLBACK.fullmatch(name) or name == "python_callable":
-            for one in getattr(code.only_origin(value), "elts", [value]):
-                call = code.only_origin(one)
-                if isinstance(call, ast.Call) and one not in seen and _gives_data(code, call):
-                    seen.add(one)
-                    yield Place(one.lineno, name, ast.unparse(call), call)
+            for given in getattr(code.only_origin(value), "elts", [value]):
+                call = code.only_origin(given)
+                if isinstance(call, ast.Call) and given not in seen and _gives_data(code, call):
+                    seen.add(given)
+                    yield Place(given.lineno, name, ast.unparse(call), call)
 
 
 def _gives_data(code: Code, call: ast.Call) -> bool:
@@ -29,9 +29,9 @@ def _gives_data(code: Code, call: ast.Call) -> bool:
     if not isinstance(function, ast.FunctionDef):
         return code.callee(call) in ACTIONS
     results = [
-        code.only_origin(one.value)
-        for one in code.all(ast.Return)
-        if one.value and code.scope(one) is function
+        code.only_origin(statement.value)
+        for statement in code.all(ast.Return)
+        if statement.value and code.scope(statement) is function
     ]
     return not function.decorator_list and all(
         isinstance(result, PLAIN_VALUES)

@@ -48,13 +48,15 @@ def clock_reads(code: Code, task: ast.AST) -> list[Place]:
         if isinstance(node, ast.Call) and _is_clock(code, node) and not _is_only_timing(code, node)
     ]
     places += [
-        Place(node.lineno + str(node.value).count("\n", 0, found.start()), "", found[0], node)
+        Place(node.lineno + str(node.value).count("\n", 0, today.start()), "", today[0], node)
         for node in nodes
         if isinstance(node, ast.Constant) and not isinstance(code.parent[node], ast.Expr)
-        if (found := TODAY_IN_TEXT.search(str(node.value))) and found[0] != node.value
+        if (today := TODAY_IN_TEXT.search(str(node.value))) and today[0] != node.value
         if not ONLY_ECHOED.fullmatch(str(node.value))
     ]
-    return [] if places and names_a_run_date(nodes) else sorted(places, key=lambda one: one.line)
+    return (
+        [] if places and names_a_run_date(nodes) else sorted(places, key=lambda place: place.line)
+    )
 
 
 def picks_a_day(code: Code, read: ast.AST) -> bool:
@@ -115,10 +117,12 @@ def _is_log_or_measure(code: Code, node: ast.AST) -> bool:
 
 def _flow(code: Code, read: ast.AST) -> list[ast.AST]:
     """The expressions that carry a value on: its methods, shifts, f-strings and variables."""
-    found = [read]
-    for node in found:
-        found += [one for one in _next_in_flow(code, node) if one not in found]
-    return found
+    carriers = [read]
+    for node in carriers:
+        carriers += [
+            following for following in _next_in_flow(code, node) if following not in carriers
+        ]
+    return carriers
 
 
 def _next_in_flow(code: Code, node: ast.AST) -> list[ast.AST]:

@@ -16,12 +16,17 @@ MAX_ALIASES = 8  # also ends the search in `a = b; b = a`
 
 
 def parse(text: str) -> "Code | SyntaxError":
+    tree = syntax_tree(text)
+    return tree if isinstance(tree, SyntaxError) else Code(text, tree)
+
+
+def syntax_tree(text: str) -> ast.Module | SyntaxError:
     if "\0" in text:  # Python's own error has no line number
         line = text.count("\n", 0, text.index("\0")) + 1
         return SyntaxError("it has a non-printable NUL character", ("", line, 0, ""))
     try:
         with warnings.catch_warnings(action="ignore"):  # such as "\d" in the code
-            return Code(text, ast.parse(text))
+            return ast.parse(text)
     except SyntaxError as error:
         return error
     except (RecursionError, MemoryError):
@@ -42,9 +47,9 @@ class Code(Tree):
     @cached_property
     def _import_scopes(self) -> set[ast.AST]:
         """The module, the functions that build DAGs, and the plain functions that those call."""
-        found: set[ast.AST] = {self.tree, *map(self.scope, self.dags)}
-        found = {scope for scope in found if not getattr(scope, "name", "").startswith("test")}
-        found |= {f for f in self.functions if {"dag", "task_group"} & self.decorators(f)}
+        scopes: set[ast.AST] = {self.tree, *map(self.scope, self.dags)}
+        scopes = {scope for scope in scopes if not getattr(scope, "name", "").startswith("test")}
+        scopes |= {f for f in self.functions if {"dag", "task_group"} & self.decorators(f)}
         called = [
             (call, function)
             for call in self.all(ast.Call)
@@ -52,9 +57,11 @@ class Code(Tree):
             and not function.decorator_list
             and not self._is_under_main(call)
         ]
-        while more := {function for call, function in called if self.scope(call) in found} - found:
-            found |= more
-        return found
+        while (
+            more := {function for call, function in called if self.scope(call) in scopes} - scopes
+        ):
+            scopes |= more
+        return scopes
 
     def _is_under_main(self, node: ast.AST) -> bool:
         tests = (up.test for up in self.ancestors(node) if isinstance(up, ast.If))
@@ -70,8 +77,8 @@ class Code(Tree):
         """Every part of their names: `task` and `branch` are both there for `@task.branch`."""
         return {
             part
-            for one in getattr(function, "decorator_list", [])
-            for part in self.full_name(one.func if isinstance(one, ast.Call) else one).split(".")
+            for node in getattr(function, "decorator_list", [])
+            for part in self.full_name(node.func if isinstance(node, ast.Call) else node).split(".")
         }
 
     @cached_property
@@ -91,10 +98,10 @@ class Code(Tree):
     @cached_property
     def _bindings(self) -> dict[str, dict[ast.AST, list[Binding]]]:
         """By name, then by scope, in the order of their lines."""
-        named: list[tuple[str, Binding]] = [(one.arg, one) for one in self.all(ast.arg)]
-        named += [(one.id, one) for one in self.all(ast.Name) if isinstance(one.ctx, ast.Store)]
+        named: list[tuple[str, Binding]] = [(node.arg, node) for node in self.all(ast.arg)]
+        named += [(node.id, node) for node in self.all(ast.Name) if isinstance(node.ctx, ast.Store)]
         definitions: list[Definition | ast.ClassDef] = [*self.functions, *self.all(ast.ClassDef)]
-        named += [(one.name, one) for one in definitions]
+        named += [(node.name, node) for node in definitions]
         bindings: dict[str, dict[ast.AST, list[Binding]]] = {}
         for name, binding in sorted(named, key=lambda pair: pair[1].lineno):
             if not isinstance(self.parent[binding], ast.ClassDef):  # a method is no variable
@@ -221,7 +228,7 @@ class Code(Tree):
         """The named parts of a call or a dict: where each is written, and its value."""
         if node in self._entries:
             return self._entries[node]
-        found = self._entries[node] = {}
+        by_name = self._entries[node] = {}
         pending = [node] if node else []
         seen = set()
         while pending:
@@ -234,7 +241,7 @@ class Code(Tree):
             ):
                 for keyword in current.keywords:
                     if keyword.arg:
-                        found.setdefault(keyword.arg, (keyword, keyword.value))
+                        by_name.setdefault(keyword.arg, (keyword, keyword.value))
                     else:
                         pending.append(keyword.value)
             elif isinstance(current, ast.Dict):
@@ -242,15 +249,15 @@ class Code(Tree):
                     if key is None:
                         pending.append(value)
                     elif name := self.string(key):
-                        found.setdefault(name, (key, value))
+                        by_name.setdefault(name, (key, value))
             elif isinstance(current, ast.BinOp) and isinstance(current.op, ast.BitOr):
                 pending += [current.left, current.right]
-        return found
+        return by_name
 
     def has_hidden_arguments(self, call: ast.Call) -> bool:
         """Whether `*` or `**` passes something that `entries` cannot list."""
         return any(isinstance(argument, ast.Starred) for argument in call.args) or not all(
-            self.is_listed(one.value) for one in call.keywords if one.arg is None
+            self.is_listed(keyword.value) for keyword in call.keywords if keyword.arg is None
         )
 
     def is_listed(self, table: ast.expr) -> bool:

@@ -32,7 +32,7 @@ class DagSource:
         `read_template` gives the text of a .sh or .sql file, by the name that the DAG uses.
         """
         own = self.nodes_of(task_id)
-        found = [
+        written = [
             pull
             for call in self.code.method_calls("xcom_pull")
             if call in own
@@ -40,10 +40,12 @@ class DagSource:
         ]
         for node, text in self._templates:
             if node in own and self.code.runs_at_import(node):
-                found += [replace(pull, line=node.lineno) for pull in pulls.in_template(text)]
+                written += [replace(pull, line=node.lineno) for pull in pulls.in_template(text)]
         for name in self._template_files(task_id):
-            found += [replace(one, template=name) for one in pulls.in_template(read_template(name))]
-        return (pull for pull in found if pull.is_literal and not pull.other_run)
+            written += [
+                replace(pull, template=name) for pull in pulls.in_template(read_template(name))
+            ]
+        return (pull for pull in written if pull.is_literal and not pull.other_run)
 
     def eaten_braces(self, task_id: str) -> list[Place]:
         """Where an f-string or `.format` has turned `{{ ds }}` into `{ ds }`."""
@@ -64,13 +66,15 @@ class DagSource:
     def moving_start_date(self) -> list[Place]:
         """The start dates, of the DAG or of a task, that are different at each parse."""
         makers = [*self.dags, *(task for same in self._tasks.values() for task in same)]
-        found = (place for one in makers for place in clock.moving_start_date(self.code, one))
-        return list(dict.fromkeys(found))
+        places = (place for maker in makers for place in clock.moving_start_date(self.code, maker))
+        return list(dict.fromkeys(places))
 
     def called_callbacks(self) -> list[Place]:
         """The callbacks that are called at import, so that Airflow gets only their result."""
         return [
-            one for one in self.own(callbacks.called_callbacks) if one.name != "python_callable"
+            place
+            for place in self.own(callbacks.called_callbacks)
+            if place.name != "python_callable"
         ]
 
     def swallowed_errors(self, task_id: str) -> list[Place]:
@@ -119,13 +123,13 @@ class DagSource:
         # A group puts its name before a task's, and a function used twice gets a number.
         names = {task_id, task_id.rpartition(".")[2]}
         names |= {re.sub(r"__\d+$", "", name) for name in names}
-        found = [node for name in names for node in self._tasks.get(name, [])]
-        return found[0] if len(found) == 1 else None
+        candidates = [node for name in names for node in self._tasks.get(name, [])]
+        return candidates[0] if len(candidates) == 1 else None
 
     def nodes_of(self, task_id: str) -> set[ast.AST]:
         """A task's own code, and the values and functions that are its arguments."""
         task = self._task(task_id)
-        named = [self.code.only_origin(one.value) for one in getattr(task, "keywords", [])]
+        named = [self.code.only_origin(keyword.value) for keyword in getattr(task, "keywords", [])]
         match task:
             case ast.Call(func=ast.Attribute(attr="override", value=function)):
                 named.append(self.code.only_origin(function))
@@ -133,11 +137,11 @@ class DagSource:
 
     @cached_property
     def _tasks(self) -> dict[str, list[ast.AST]]:
-        found: dict[str, list[ast.AST]] = {}
+        by_id: dict[str, list[ast.AST]] = {}
         for name, node in tasks(self.code):
             if name and not self._is_in_other_dag(node):
-                found.setdefault(name, []).append(node)
-        return found
+                by_id.setdefault(name, []).append(node)
+        return by_id
 
     def _is_in_other_dag(self, node: ast.AST) -> bool:
         around = (up for up in self.code.ancestors(node) if up in self.code.dags)

@@ -96,7 +96,7 @@ def runs_in_airflow(code: Code, node: ast.AST) -> bool:
     for function in functions:
         if isinstance(function, ast.Module):
             continue
-        takes_context = any(one.arg == "context" for one in function.args.args)
+        takes_context = any(parameter.arg == "context" for parameter in function.args.args)
         is_method = isinstance(code.parent[function], ast.ClassDef)
         if is_method and getattr(function, "name", "") in CALLED_BY_AIRFLOW and takes_context:
             return True

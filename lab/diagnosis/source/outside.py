@@ -45,4 +45,4 @@ def _given(code: Code, call: ast.AST) -> dict[str, ast.expr]:
     """Its arguments, with those of its `@task(...)`."""
     function = code.origin(getattr(call, "func", call))
     holders = [*getattr(function, "decorator_list", []), call]
-    return {name: value for one in holders for name, (_, value) in code.entries(one).items()}
+    return {name: value for holder in holders for name, (_, value) in code.entries(holder).items()}

@@ -26,18 +26,18 @@ def templates_used_early(code: Code) -> Iterator[Place]:
     """Where Python cuts, converts or tests a string that is one Jinja expression."""
     for node in strings_with_braces(code):
         text = code.string(node) or ""
-        if not (found := TWO_PAIRS.fullmatch(text.strip())) or not reads_context(found[1]):
+        if not (matched := TWO_PAIRS.fullmatch(text.strip())) or not reads_context(matched[1]):
             continue
         for use in uses_of(code, node):
             if code.runs_at_import(use) and _needs_the_value(code, use, text):
-                yield Place(use.lineno, "", found[0], use)
+                yield Place(use.lineno, "", matched[0], use)
 
 
 def _needs_the_value(code: Code, use: ast.expr, text: str) -> bool:
     match up := code.parent[use]:
         case ast.Attribute(attr="replace"):  # it may well fill in a part of the template
             old = getattr(code.parent[up], "args", [None])[:1]
-            return any((code.string(one) or "") not in text for one in old)
+            return any((code.string(argument) or "") not in text for argument in old)
         case ast.Attribute(attr=method):
             return bool(TEXT_METHODS.fullmatch(method))
         case ast.Call(func=function, args=[first, *_]):
@@ -91,7 +91,7 @@ def _users(code: Code, value: ast.expr) -> tuple[str, set[ast.AST]]:
             elif up not in settings:
                 continue
             break
-        pending += [one for one in further if one not in pending]
+        pending += [reader for reader in further if reader not in pending]
     return param, users
 
 

@@ -43,7 +43,7 @@ def in_python(code: Code, call: ast.Call) -> Iterator[Pull]:
     given = dict(zip(POSITIONAL, call.args[on_operator:], strict=False))
     given |= {name: value for name, (_, value) in code.entries(call).items()}
     values = {
-        name: [code.string(one) or COMPUTED for one in getattr(value, "elts", [value])]
+        name: [code.string(item) or COMPUTED for item in getattr(value, "elts", [value])]
         for name, value in given.items()
         if not code.is_none(value)
     }
@@ -70,7 +70,9 @@ def _below(node: "nodes.Node", optional: bool) -> Iterator[Pull]:
         given = dict(zip(POSITIONAL, node.args, strict=False))
         given |= {keyword.key: keyword.value for keyword in node.kwargs}
         values = {
-            name: [str(getattr(one, "value", COMPUTED)) for one in getattr(value, "items", [value])]
+            name: [
+                str(getattr(item, "value", COMPUTED)) for item in getattr(value, "items", [value])
+            ]
             for name, value in given.items()
             if getattr(value, "value", "") is not None
             and (name, getattr(value, "attr", "")) != ("dag_id", "dag_id")

@@ -102,18 +102,18 @@ def _writes(code: Code, node: ast.Call | ast.keyword) -> bool:
 
 def _words(code: Code, node: ast.AST) -> set[str]:
     """The strings that an expression is built from, and the file's own functions that it calls."""
-    found, seen, pending = set(), set(), [node]
+    words, seen, pending = set(), set(), [node]
     while pending:
         for part in ast.walk(pending.pop()):
             origin = code.only_origin(part)
             if isinstance(part, ast.Constant) and isinstance(part.value, str):
-                found.add(part.value.strip("/"))
+                words.add(part.value.strip("/"))
             elif isinstance(origin, Definition):
-                found.add(f"{origin.name}()")
+                words.add(f"{origin.name}()")
             elif origin is not part and origin not in seen:
                 seen.add(origin)
                 pending.append(origin)
-    return found - {""}
+    return words - {""}
 
 
 def _is_task(code: Code, holder: ast.AST) -> bool:
@@ -128,7 +128,7 @@ def _value(code: Code, node: ast.AST) -> object:
             return attr.lower()
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
             values = [_value(code, item) for item in items]
-            return Unknown() if any(isinstance(one, Unknown) for one in values) else values
+            return Unknown() if any(isinstance(entry, Unknown) for entry in values) else values
         case ast.BinOp(left=left, op=op, right=right) if type(op) in ARITHMETIC:
             a, b = _value(code, left), _value(code, right)
             if isinstance(a, int | float) and isinstance(b, int | float):

@@ -28,7 +28,7 @@ def tasks(code: Code) -> Iterator[tuple[str | None, ast.Call | Definition]]:
     """Each decorated function and operator call, with its id if that is written out."""
     for function in code.functions:
         if "task" in code.decorators(function):
-            ids = (code.argument(one, "task_id") for one in function.decorator_list)
+            ids = (code.argument(decorator, "task_id") for decorator in function.decorator_list)
             given = next(filter(None, ids), None)
             yield code.string(given) if given else function.name, function
     for call in code.all(ast.Call):
@@ -60,7 +60,7 @@ def dag_of(code: Code, node: ast.AST) -> ast.AST | None:
 
 def reach(code: Code, root: ast.AST) -> list[ast.AST]:
     """The nodes of some code, and of the file's values and plain functions that it names."""
-    found = {root: None}
+    seen = {root: None}
     pending = [root]
     for node in pending:
         children = list(ast.iter_child_nodes(node))
@@ -69,8 +69,8 @@ def reach(code: Code, root: ast.AST) -> list[ast.AST]:
         if isinstance(node, ast.Name) and not _is_task_or_dag(code, origin := code.origin(node)):
             children = [origin]
         for child in children:
-            if child not in found:
-                found[child] = None
+            if child not in seen:
+                seen[child] = None
                 pending.append(child)
     return pending
 

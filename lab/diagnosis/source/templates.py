@@ -49,8 +49,12 @@ def undefined_names(text: str) -> set[str]:
     if may_do_without or isinstance(tree := _parse(text), str):
         return set()
     names = list(tree.find_all(nodes.Name))
-    own = {"loop", *defaults.DEFAULT_NAMESPACE, *(one.name for one in names if one.ctx != "load")}
-    return {one.name for one in names} - own
+    own = {
+        "loop",
+        *defaults.DEFAULT_NAMESPACE,
+        *(node.name for node in names if node.ctx != "load"),
+    }
+    return {node.name for node in names} - own
 
 
 @functools.lru_cache(maxsize=256)
@@ -137,8 +141,8 @@ def _parts(node: ast.expr) -> list[ast.expr]:
     return []
 
 
-def _unformat(found: re.Match[str]) -> str:
-    return found[0][0] if found[0] in ("{{", "}}") else COMPUTED
+def _unformat(braces: re.Match[str]) -> str:
+    return braces[0][0] if braces[0] in ("{{", "}}") else COMPUTED
 
 
 def _is_only_shown(code: Code, node: ast.expr) -> bool:

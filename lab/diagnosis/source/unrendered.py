@@ -37,10 +37,10 @@ def eaten_braces(code: Code) -> Iterator[Place]:
         # With both, the f-string's braces were doubled for `.format` to fill.
         if is_f_string == is_formatted(code, node) or is_never_rendered(code, node):
             continue
-        for found in ONE_PAIR.finditer(text_of(code, node)):
-            is_for_jinja = found[1].startswith(" ") or code.runs_at_import(node)
-            if is_for_jinja and reads_context(found[1]):
-                yield _place(code, node, _argument_around(code, node), found[0])
+        for matched in ONE_PAIR.finditer(text_of(code, node)):
+            is_for_jinja = matched[1].startswith(" ") or code.runs_at_import(node)
+            if is_for_jinja and reads_context(matched[1]):
+                yield _place(code, node, _argument_around(code, node), matched[0])
                 break
 
 
@@ -54,7 +54,7 @@ def in_arguments(code: Code, call: ast.Call, template_fields: Collection[str]) -
         for part in pending:
             match node := code.only_origin(part):
                 case ast.Dict(values=inside) | ast.List(elts=inside) | ast.Tuple(elts=inside):
-                    pending += [one for one in inside if one not in pending]
+                    pending += [child for child in inside if child not in pending]
                 case ast.Constant() | ast.JoinedStr() | ast.BinOp():
                     yield from _expression_in(code, node, name)
 
@@ -65,7 +65,7 @@ def in_functions(code: Code) -> Iterator[Place]:
         function = code.scope(node)
         if isinstance(function, ast.Module) or not is_task(code, function):
             continue
-        words = (getattr(one, "id", getattr(one, "attr", "")) for one in ast.walk(function))
+        words = (getattr(child, "id", getattr(child, "attr", "")) for child in ast.walk(function))
         is_plain = code.decorators(function) <= {"airflow", "sdk", "decorators", "task", "branch"}
         is_data = not isinstance(code.parent[node], ast.Expr | ast.Compare)
         if is_plain and is_data and not any(map(RENDERS_BY_HAND.search, words)):
@@ -73,9 +73,9 @@ def in_functions(code: Code) -> Iterator[Place]:
 
 
 def _expression_in(code: Code, node: ast.expr, name: str) -> Iterator[Place]:
-    for found in TWO_PAIRS.finditer(text_of(code, node)):
-        if reads_context(found[1]):
-            yield _place(code, node, name, found[0])
+    for matched in TWO_PAIRS.finditer(text_of(code, node)):
+        if reads_context(matched[1]):
+            yield _place(code, node, name, matched[0])
             break
 
 

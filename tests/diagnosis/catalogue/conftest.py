@@ -13,14 +13,14 @@ from tests.diagnosis.catalogue.snippets import SNIPPETS
 
 @pytest.fixture(scope="session")
 def provoked(tmp_path_factory):
-    """The error of each snippet and of its cured form, by name. None where there was none."""
+    """The error of each snippet and of its fixed form, by name. None where there was none."""
     folder = tmp_path_factory.mktemp("provoked")
     (folder / "dags").mkdir()
     for snippet in SNIPPETS:
         (folder / "dags" / f"{snippet.name}.py").write_text(snippet.file(), "utf-8")
-        if snippet.has_cure:
-            cured = snippet.file(cured=True)
-            (folder / "dags" / f"{snippet.name}-cured.py").write_text(cured, "utf-8")
+        if snippet.has_fix:
+            fixed = snippet.file(fixed=True)
+            (folder / "dags" / f"{snippet.name}-fixed.py").write_text(fixed, "utf-8")
     env = os.environ | {
         "AIRFLOW_HOME": str(folder / "home"),
         "AIRFLOW__CORE__DAGBAG_IMPORT_ERROR_TRACEBACK_DEPTH": "20",

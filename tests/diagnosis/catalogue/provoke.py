@@ -20,7 +20,8 @@ from types import SimpleNamespace
 import structlog
 from airflow.dag_processing.dagbag import DagBag
 from airflow.dag_processing.processor import _serialize_dags
-from airflow.sdk.api.datamodels._generated import DagRun, TIRunContext
+from airflow.sdk.api.datamodels._generated import DagRun, LoopContext, TIRunContext
+from airflow.sdk.definitions._internal.loop import get_enclosing_loop
 from airflow.sdk.exceptions import AirflowRuntimeError, ErrorType
 from airflow.sdk.execution_time import comms, supervisor, task_runner
 
@@ -61,8 +62,8 @@ class Server:
             case comms.GetXCom():
                 return comms.XComResult(key=msg.key, value=self.xcoms.get((msg.task_id, msg.key)))
             case comms.GetXComSequenceSlice():
-                found = [v for k, v in self.xcoms.items() if k == (msg.task_id, msg.key)]
-                return comms.XComSequenceSliceResult(root=found)
+                values = [v for k, v in self.xcoms.items() if k == (msg.task_id, msg.key)]
+                return comms.XComSequenceSliceResult(root=values)
             case comms.GetXComSequenceItem():
                 if msg.offset:
                     return comms.ErrorResponse(error=ErrorType.XCOM_NOT_FOUND)
@@ -100,6 +101,21 @@ class Server:
         )
 
 
+def first_iteration(task):
+    """What the server tells a task that is inside a loop."""
+    if (loop := get_enclosing_loop(task)) is None:
+        return None
+    return LoopContext(
+        node_id=loop.node_id,
+        index=1,
+        max_iterations=loop.max_iterations,
+        terminal_task_id=loop.terminal_task_id,
+        terminal_is_mapped=False,
+        region_id=uuid.uuid4(),
+        trajectory=1,
+    )
+
+
 def run(task):
     """The exception that ended the task or its callback."""
     dag_run = DagRun.model_construct(
@@ -120,7 +136,9 @@ def run(task):
         start_date=DATE,
         bundle_instance=None,
         is_mapped=task.is_mapped,
-        _ti_context_from_server=TIRunContext(dag_run=dag_run, max_tries=0, should_retry=False),
+        _ti_context_from_server=TIRunContext(
+            dag_run=dag_run, max_tries=0, should_retry=False, loop=first_iteration(task)
+        ),
     )
     try:
         context = ti.get_template_context()

@@ -1,7 +1,7 @@
 """The snippets in mistakes/*.txt, as whole DAG files.
 
 A snippet follows a line `== RULE`, where the rule is `none` for an error of the author's own.
-`«wrong→right»` marks what its cure changes. One that makes no DAG is put inside one.
+`«wrong→right»` marks what its fix changes. One that makes no DAG is put inside one.
 """
 
 import re
@@ -44,11 +44,11 @@ class Snippet:
     text: str
 
     @property
-    def has_cure(self):
+    def has_fix(self):
         return bool(CHANGE.search(self.text))
 
-    def file(self, *, cured=False):
-        code = CHANGE.sub(r"\2" if cured else r"\1", self.text)
+    def file(self, *, fixed=False):
+        code = CHANGE.sub(r"\2" if fixed else r"\1", self.text)
         if not re.search(r"DAG\(|@dag|# no DAG", self.text):
             code = f"with DAG({self.name!r}) as dag:\n{textwrap.indent(code, '    ')}"
         # Airflow finds a DAG that is in a variable or a `with`.

@@ -14,6 +14,7 @@ import lab
 from lab.diagnosis.catalogue import cause_of
 from lab.diagnosis.catalogue.lookup import PLACEHOLDER, entries
 from lab.diagnosis.topics import Topic
+from tests.diagnosis.catalogue.older import OLDER_ERRORS
 from tests.diagnosis.catalogue.snippets import SNIPPETS
 
 SITE = Path(importlib.util.find_spec("airflow").submodule_search_locations[0]).parent
@@ -52,7 +53,9 @@ EXCUSED = {
         SlackClientError TemplateError""",
     "handled inside Airflow, or outside the task's process": """
         _NotFullyPopulated NeverRaised NotPresentException ServerResponseError
-        TaskAlreadyRunningError""",
+        TaskAlreadyRunningError TaskLaunchError""",
+    "its message names the place in the YAML file and the fault": """
+        YamlDagBuildError YamlDagParseError""",
     "about Airflow's set-up, not a DAG": """
         AirflowConfigException AirflowPluginException InvalidCoordinatorError
         InvalidStatsNameException""",
@@ -85,23 +88,28 @@ def test_every_exception_class_is_explained_or_excused():
 
 
 @pytest.mark.parametrize("snippet", SNIPPETS, ids=lambda snippet: snippet.name)
-def test_a_mistake_gets_its_cause_and_its_cure_works(provoked, snippet):
+def test_a_mistake_gets_its_cause_and_its_fix_works(provoked, snippet):
     error = provoked[snippet.name]
     assert error
     cause = cause_of(error)
     assert (cause.rule if cause else "none") == snippet.rule, error
-    if snippet.has_cure:
-        assert provoked[f"{snippet.name}-cured"] is None
+    if snippet.has_fix:
+        assert provoked[f"{snippet.name}-fixed"] is None
+
+
+@pytest.mark.parametrize("rule", OLDER_ERRORS)
+def test_an_older_airflows_error_gets_the_same_cause(rule):
+    assert cause_of(OLDER_ERRORS[rule]).rule == rule
 
 
 def test_every_message_was_provoked_or_is_in_the_source(provoked):
-    messages = [error.message for error in provoked.values() if error]
+    messages = [error.message for error in [*provoked.values(), *OLDER_ERRORS.values()] if error]
+    patterns = [pair for entry in entries() for pair in entry.patterns.items()]
+    matched = {wording for wording, pattern in patterns if any(map(pattern.search, messages))}
     unproven = [
         wording
-        for entry in entries()
-        for wording in entry.messages
-        if not any(entry.patterns[wording].search(message) for message in messages)
-        and not all(
+        for wording in {wording for wording, _ in patterns} - matched
+        if not all(
             part.strip(" '") in quotable_source() for part in PLACEHOLDER.split(wording)[::2]
         )
     ]
@@ -109,7 +117,12 @@ def test_every_message_was_provoked_or_is_in_the_source(provoked):
 
 
 def test_every_function_was_passed_through_or_is_in_the_source(provoked):
-    seen = {name for error in provoked.values() if error for name in error.functions}
+    seen = {
+        name
+        for error in [*provoked.values(), *OLDER_ERRORS.values()]
+        if error
+        for name in error.functions
+    }
     named = {name for entry in entries() for name in entry.through + entry.raised_in}
     assert [name for name in named - seen if f"def {name}(" not in quotable_source()] == []
 

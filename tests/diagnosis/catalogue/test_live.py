@@ -56,7 +56,7 @@ def test_a_runs_log_gives_each_cause(af, add):
             "Variable.get('catalogue_absent')",
             ["line 3", "Cause: it reads the Variable 'catalogue_absent'", "Next: Create it"],
         ),
-        ("a = task(lambda: 1, task_id='a')(); a >> a", ["tasks form a loop", "Remove the `>>`"]),
+        ("a = task(lambda: 1, task_id='a')(); a >> a", ["tasks form a cycle", "Remove the `>>`"]),
         ("raise ValueError('The conn_id `x` isn\\'t defined')", ["Next: Repair the file"]),
         (
             "from airflow.operators.dummy import DummyOperator",
@@ -64,7 +64,7 @@ def test_a_runs_log_gives_each_cause(af, add):
         ),
         (  # https://github.com/apache/airflow/issues/23343
             "from airflow.sdk import BaseOperator; BaseOperator(task_id='a', owner=['x', 'y'])",
-            ["Cause: a setting", "catalogue_bad.py:3", "`owner` must be one string"],
+            ["Cause: a setting", "catalogue_bad.py:3", "`owner=['x', 'y']`"],
         ),
     ],
     ids=["variable", "cycle", "own", "left to the scan", "not stored"],

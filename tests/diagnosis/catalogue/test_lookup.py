@@ -1,3 +1,4 @@
+import importlib.metadata
 import importlib.util
 import shlex
 import subprocess
@@ -7,9 +8,11 @@ import pytest
 
 from lab.course.layout import project_at, workspace_at
 from lab.diagnosis.catalogue import Error, cause_of
+from lab.diagnosis.catalogue.removed import PROVIDER_FAMILIES
 from lab.diagnosis.import_errors import import_error
 from lab.diagnosis.topics import Topic
 
+AIRFLOW = f"apache-airflow=={importlib.metadata.version('apache-airflow')}"
 NO_PANDAS = Error("ModuleNotFoundError", "No module named 'pandas'", in_own_code=True)
 
 
@@ -25,11 +28,11 @@ def test_a_cause_quotes_the_error_through_the_redactor():
 def test_the_install_command_runs_this_environments_pip():
     command = shlex.split(cause_of(NO_PANDAS).fix.split("`")[1])
     assert command[0] == sys.executable
-    assert command[-3:] == ["install", "apache-airflow==3.3.2", "pandas"]
+    assert command[-3:] == ["install", AIRFLOW, "pandas"]
     done = subprocess.run(
         [*command[:-1], "--dry-run", "--no-deps", "--no-index"], text=True, capture_output=True
     )
-    assert "already satisfied: apache-airflow==3.3.2" in done.stdout
+    assert f"already satisfied: {AIRFLOW}" in done.stdout
 
 
 def test_an_environment_without_pip_is_given_uv(monkeypatch):
@@ -39,7 +42,7 @@ def test_an_environment_without_pip_is_given_uv(monkeypatch):
 
 def test_on_compose_a_package_goes_in_the_dockerfile():
     fix = cause_of(NO_PANDAS, runtime="compose").fix
-    assert "`RUN pip install apache-airflow==3.3.2 pandas` to the Dockerfile" in fix
+    assert f"`RUN pip install {AIRFLOW} pandas` to the Dockerfile" in fix
 
 
 def test_an_unknown_module_is_never_taken_for_a_packages_name():
@@ -64,3 +67,17 @@ def test_an_operator_that_its_provider_dropped_gets_its_successor(tmp_path, name
     next_step = import_error(workspace, "load.py", trace).next_step
     assert next_step.startswith("Replace `PostgresOperator` with `SQLExecuteQueryOperator`")
     assert "apache-airflow-providers-postgres" in next_step
+
+
+@pytest.mark.parametrize(
+    "provider", ["slack", *(f"{name}.x" for name in sorted(PROVIDER_FAMILIES))]
+)
+def test_a_missing_provider_is_told_by_the_error_and_not_by_this_machine(provider):
+    def cause(missing):
+        code = f"from airflow.providers.{provider}.hooks.old import Hook"
+        message = f"No module named 'airflow.providers.{missing}'"
+        return cause_of(Error("ModuleNotFoundError", message, code=code, in_own_code=True))
+
+    package = f"apache-airflow-providers-{provider.replace('.', '-')}"
+    assert cause(provider).because == f"{package} is not installed"
+    assert cause(f"{provider}.hooks.old").rule == "old-import"

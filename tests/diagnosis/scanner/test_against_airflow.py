@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from lab import scan
 from lab.diagnosis.scanner import Effect, old_command
 from lab.diagnosis.scanner.classes import find_class
+from lab.diagnosis.scanner.installed import Status, installation
 from lab.diagnosis.scanner.rules.callables import context_keys
 from lab.diagnosis.scanner.rules.context import CONTEXT_CLASSES, REMOVED_KEYS
 from lab.diagnosis.scanner.rules.moves import HOMES
@@ -122,6 +124,16 @@ def classes(names):
                         found += vars(importlib.import_module(module.name)).values()
     return {one for one in found if inspect.isclass(one) and one.__module__.startswith("airflow")}
 
+def imports():
+    # Each name that a loaded module defines, lists in `__all__` or redirects.
+    for module_name, module in sorted(sys.modules.items()):
+        if module_name.startswith("airflow") and "._" not in module_name:
+            members = vars(module)
+            redirects = getattr(members.get("__getattr__"), "args", [()])[0]
+            own = [n for n, v in members.items() if inspect.isclass(v) or inspect.isfunction(v)]
+            for name in {*own, *members.get("__all__", ()), *redirects} - {"*"}:
+                yield f"from {module_name} import {name}"
+
 def facts(cls):
     parameters = inspect.signature(cls.__init__).parameters.values()
     named = [one.name for one in parameters if "VAR" not in one.kind.name]
@@ -138,6 +150,7 @@ asked = json.load(sys.stdin)
 with open(sys.argv[1], "w") as answer:
     json.dump({
         "snippets": {code: outcome(code) for code in asked["snippets"]},
+        "imports": {code: outcome(code) for code in list(imports())},
         "files": {path: outcome_of_file(path) for path in asked["files"]},
         "classes": {f"{c.__module__}.{c.__name__}": facts(c) for c in classes(asked["classes"])},
         "context": list(Context.__annotations__),
@@ -168,14 +181,14 @@ def airflow(tmp_path_factory):
 
 @pytest.mark.parametrize("code", SNIPPETS)
 def test_the_effect_is_what_happens(airflow, write, code):
-    effects = {found.effect for found in scan(write(code)).findings}
+    effects = {finding.effect for finding in scan(write(code)).findings}
     said = "warns" if Effect.DEPRECATED in effects else "works"
     assert airflow["snippets"][code] == ("fails" if Effect.FAILS_TO_IMPORT in effects else said)
 
 
 @pytest.mark.parametrize(("old", "ported"), [*zip(OLD, PORTED, strict=True)], ids=lambda p: p.stem)
 def test_samples(airflow, old, ported):
-    assert Effect.FAILS_TO_IMPORT in {found.effect for found in scan(old).findings}
+    assert Effect.FAILS_TO_IMPORT in {finding.effect for finding in scan(old).findings}
     assert airflow["files"][str(old)] != "loads"
     assert scan(ported).findings == ()
     assert airflow["files"][str(ported)] == "loads"
@@ -201,7 +214,7 @@ def test_the_installed_classes_are_read_rightly(airflow):
     """Whatever a class really takes or has must be known, or the scan raises a false alarm."""
     unknown, judged = {}, 0
     for name, real in airflow["classes"].items():
-        read = find_class(name)
+        read = find_class(installation(), name)
         for kind in ("arguments", "attributes", "template_fields") if read else ():
             known = getattr(read, kind)
             judged += kind == "arguments" and known is not None
@@ -211,5 +224,13 @@ def test_the_installed_classes_are_read_rightly(airflow):
     assert judged > 80
 
 
+def test_no_name_that_imports_is_called_missing(airflow):
+    importable = [code for code, outcome in airflow["imports"].items() if outcome != "fails"]
+    names = [re.sub(r"from (\S+) import ", r"\1.", code) for code in importable]
+    installed = installation()
+    assert len(names) > 500
+    assert [name for name in names if installed.status(name) is Status.MISSING] == []
+
+
 def test_the_context_is_known(airflow):
-    assert context_keys() == set(airflow["context"])
+    assert context_keys(installation()) == set(airflow["context"])

@@ -38,7 +38,7 @@ BROKEN_IN_LESSONS = {
 def test_a_mistake_and_its_repair(write, name):
     rule, wrong, right = REPAIRS[name]
     text = (MISTAKES / f"{name}.py").read_text(encoding="utf-8")
-    assert [found.rule for found in scan(write(text)).findings] == [rule]
+    assert [finding.rule for finding in scan(write(text)).findings] == [rule]
     assert scan(write(text.replace(wrong, right))).findings == ()
 
 
@@ -70,5 +70,5 @@ def test_the_lessons_dags(write, tmp_path):
 def test_only_a_deadlines_template_has_a_dag_run_id(write):
     text = (ROOT / "notebooks/exercises/late_report/solution.py").read_text(encoding="utf-8")
     for_a_task = text + 'alert = SlackWebhookNotifier(text="{{ dag_run.dag_run_id }}")\n'
-    [found] = scan(write(for_a_task)).findings
-    assert (found.rule, found.line) == ("unknown-attribute", for_a_task.count("\n"))
+    [finding] = scan(write(for_a_task)).findings
+    assert (finding.rule, finding.line) == ("unknown-attribute", for_a_task.count("\n"))

@@ -13,7 +13,7 @@ SAMPLE = Path(__file__).parents[2] / "samples" / "old_dags" / "slack_1_10.py"
 
 
 def places(report):
-    return [(found.line, found.rule) for found in report.findings]
+    return [(finding.line, finding.rule) for finding in report.findings]
 
 
 def test_reports_everything_at_once():
@@ -39,13 +39,13 @@ def test_a_file_as_windows_saves_it(write, encoding, line_end):
 
 @pytest.mark.parametrize("encoding", ["cp949", "utf-16"])
 def test_names_another_encoding(write, encoding):
-    (found,) = scan(write(SAMPLE.read_text(encoding="utf-8").encode(encoding))).findings
-    assert found.rule == "encoding"
+    (finding,) = scan(write(SAMPLE.read_text(encoding="utf-8").encode(encoding))).findings
+    assert finding.rule == "encoding"
 
 
 @pytest.mark.parametrize("data", [b"x\0", b"x = " + b"(" * 500, b"x = 1" + b" + 1" * 50_000])
 def test_what_python_cannot_parse_is_a_finding(write, data):
-    assert [found.rule for found in scan(write(data)).findings] == ["syntax-error"]
+    assert [finding.rule for finding in scan(write(data)).findings] == ["syntax-error"]
 
 
 def test_plain_text(write):
@@ -92,7 +92,7 @@ def test_a_folder(write, tmp_path):
         write("import pytz", name)
     write("", "env/pyvenv.cfg")
     report = scan(tmp_path, tmp_path / "a.py")
-    assert [found.path for found in report.findings] == ["a.py", "sub/b.py"]
+    assert [finding.path for finding in report.findings] == ["a.py", "sub/b.py"]
 
 
 def test_the_users_ruff_settings_do_not_count(write, tmp_path, monkeypatch):

@@ -222,7 +222,7 @@ FLAGGED = {
         (IMPORT, "DAG('d')\na = Bash(task_id='a')\nb = Bash(task_id='b')\na >> b\na << b"),
     ],
     "AIR301": [(IMPORT, "def make(): DAG('d', schedule_interval=None)  # noqa: AIR302")],
-    "AIR311": [(WRONG, "Bash(task_id='t', sla=hour)")],
+    "AIR311": [(WRONG, "Bash(task_id='t', sla=hour)"), (WRONG, "DAG('d', sla_miss_callback=f)")],
     "syntax-error": [(IMPORT, "print 'hello'")],
     "non-breaking-space": [(IMPORT, "if x:\n\u00a0\u00a0y = 1")],
 }
@@ -272,10 +272,13 @@ CLEAN = {
     "trigger-callable": ["Trigger(conf={'python_callable': 1})"],
     "trigger-execution-date": ["Trigger(logical_date=day, conf={'execution_date': 1})"],
     "trigger-rule": ["Bash(task_id='dummy', trigger_rule='always')"],
-    "provide-context": ["ours(provide_context=True)"],
+    "provide-context": [
+        "ours(provide_context=True)",
+        "class OurOperator: ...\nOurOperator(provide_context=True)",
+    ],
     "xcom-push-argument": ["Bash(do_xcom_push=True)"],
     "default-args": ["options = {'catchup': False}\nDAG('d', default_args={}, **options)"],
-    "variable-default": ["def f(): Variable.get('k', default=1)"],
+    "variable-default": ["def f(): Variable.get('k', default=1), ours.get('k', default_var=1)"],
     "pytz": ["try: import pytz\nexcept ImportError: pytz = None"],
     "removed-import": [
         "from .airflow import contrib",
@@ -320,6 +323,8 @@ CLEAN = {
         "@task\ndef f(day, params=None): ...\nf(1)",
         "def f(ds): ...\nPy(python_callable=f)\ndef g(): f('2024-01-01')",
         "@task\ndef f(ds): ...\nf(ds='{{ ds }}')",
+        "@task\ndef f(loop=3): ...\nf(4)",
+        "@task\ndef f(day, *, loop): loop.previous, loop.index",
     ],
     "xcom-dict-key": [
         "@task(multiple_outputs=True)\ndef f(): return {'a': 1}\nf()['a']",
@@ -376,7 +381,10 @@ CLEAN = {
         "with DAG('d'):\n if x: Empty(task_id='t')\n else: Empty(task_id='t')",
         "with DAG('d'):\n with TaskGroup('g'): Empty(task_id='t')\n Empty(task_id='t')",
     ],
-    "AIR301": ["DAG('d', schedule=None)\nours(schedule_interval=1)"],
+    "AIR301": [
+        "DAG('d', schedule=None)\nours(schedule_interval=1)",
+        "if AIRFLOW_V_3_0_PLUS: ...\nelse: DAG('d', concurrency=1, default_view='graph')",
+    ],
     "AIR311": ["ours(sla=1)"],
     "syntax-error": ["pattern = '\\d'"],
     "non-breaking-space": ["price = '1\u00a0000'  # in\u00a0won"],
@@ -390,7 +398,9 @@ def test_flags(write, rule, effect, code):
     lines = (HEAD + code).splitlines()
     line = next((n for n, text in enumerate(lines, 1) if "#!" in text), len(lines))
     findings = scan(write(HEAD + code)).findings
-    assert [(found.rule, found.effect, found.line) for found in findings] == [(rule, effect, line)]
+    assert [(finding.rule, finding.effect, finding.line) for finding in findings] == [
+        (rule, effect, line)
+    ]
 
 
 @pytest.mark.parametrize("code", [code for rule in FLAGGED for code in CLEAN[rule]])
@@ -400,15 +410,15 @@ def test_does_not_flag(write, code):
 
 def test_a_missing_schedule_matters_only_in_old_code(write):
     old = scan(write("from airflow.decorators import dag\n@dag()\ndef f(): ..."))
-    assert [found.rule for found in old.findings] == ["deprecated-import", "no-schedule"]
+    assert [finding.rule for finding in old.findings] == ["deprecated-import", "no-schedule"]
     assert scan(write("from airflow.sdk import dag\n@dag()\ndef f(): ...")).findings == ()
 
 
 @pytest.mark.parametrize("name", ["run.sh", "query.sql"])
 def test_template_files(write, name):
     path = write("# execution_date ${#x}\n{{ ds }}\n{{ next_ds }}\n{{ ti.xcom_pull() }}", name)
-    found = [(found.line, found.rule) for found in scan(path).findings]
-    assert found == [(3, "context-key"), (4, "xcom-no-task-id")]
+    places = [(finding.line, finding.rule) for finding in scan(path).findings]
+    assert places == [(3, "context-key"), (4, "xcom-no-task-id")]
 
 
 @pytest.mark.parametrize(
@@ -431,21 +441,21 @@ def test_template_files(write, name):
     ],
 )
 def test_advice(write, code, advice):
-    (found,) = scan(write(code)).findings
-    assert advice in found.instead
+    (finding,) = scan(write(code)).findings
+    assert advice in finding.instead
 
 
 def test_a_use_at_import_is_reported_after_one_in_a_function(write):
     use = "airflow.utils.dates.days_ago(1)"
     findings = scan(write(f"import airflow\ndef f(): {use}\n{use}\n{use}")).findings
-    assert [(found.line, found.effect) for found in findings] == [(2, RUN), (3, IMPORT)]
+    assert [(finding.line, finding.effect) for finding in findings] == [(2, RUN), (3, IMPORT)]
 
 
 def test_an_asset_is_matched_across_files(write, tmp_path):
     write(HEAD + "Bash(outlets=[Asset('s3://shop/daily_sales')])", "producer.py")
     consumer = write(HEAD + "DAG('d', schedule=Asset('s3://shop/daily-sales'))", "consumer.py")
-    [found] = scan(tmp_path).findings
-    assert (found.path, found.rule) == ("consumer.py", "asset-typo")
+    [finding] = scan(tmp_path).findings
+    assert (finding.path, finding.rule) == ("consumer.py", "asset-typo")
     assert scan(consumer).findings == ()
 
 
@@ -457,7 +467,7 @@ def test_every_rule_can_be_ignored_and_is_in_the_docs():
 
 def test_reads_on_past_non_breaking_spaces(write):
     findings = scan(write("if x:\n\u00a0y = 1\nimport pytz")).findings
-    assert [found.rule for found in findings] == ["non-breaking-space", "pytz"]
+    assert [finding.rule for finding in findings] == ["non-breaking-space", "pytz"]
 
 
 OLD_IMPORT = "from airflow.operators.dummy import DummyOperator"

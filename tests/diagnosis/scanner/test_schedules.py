@@ -19,7 +19,7 @@ CRON = 'schedule=CronDataIntervalTimetable("0 9 * * *", timezone="{}")'
 
 
 def rules(findings):
-    return {found.rule for found in findings} - {"AIR301", "deprecated-import"}
+    return {finding.rule for finding in findings} - {"AIR301", "deprecated-import"}
 
 
 @pytest.mark.parametrize("name", ["schedule_interval", "schedule"])
@@ -39,9 +39,9 @@ def rules(findings):
 )
 def test_the_fix_keeps_the_dates(write, name, schedule, start, fixed):
     path = write(DAG.format(f"{name}={schedule}, {start}, catchup=False", "{{ ds }}"))
-    [found] = [one for one in scan(path).findings if one.rule == "data-interval"]
-    assert (found.effect, found.fixable) == (Effect.SILENTLY_WRONG, True)
-    assert fixed in found.instead
+    [finding] = [one for one in scan(path).findings if one.rule == "data-interval"]
+    assert (finding.effect, finding.fixable) == (Effect.SILENTLY_WRONG, True)
+    assert fixed in finding.instead
     scan(path).fixes().apply()
     assert fixed in path.read_text() and "TODO" not in path.read_text()
     assert (

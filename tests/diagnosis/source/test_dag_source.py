@@ -56,3 +56,25 @@ def test_a_file_saved_on_windows_reads_the_same():
 
 def test_broken_code_says_nothing():
     assert not DagSource(TEXT + "(", "one").dags
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dag_id: one\nschedule: daily\n",  # which is also valid Python
+        "$schema: https://example.com/dag.json\ndag_id: one\ntasks:\n  - id: report\n"
+        "    with:\n      bash_command: {$t: 'echo {{ ti.xcom_pull() }}'}\n",
+    ],
+)
+def test_a_yaml_dag_says_nothing(text):
+    source = DagSource(text, "one")
+    assert not [
+        *source.dags,
+        *source.pulls("report", str),
+        *source.eaten_braces("report"),
+        *source.untemplated_jinja("report", []),
+        *source.clock_reads("report"),
+        *source.moving_start_date(),
+        *source.called_callbacks(),
+        *source.swallowed_errors("report"),
+    ]

@@ -17,9 +17,9 @@ from lab.diagnosis.scanner.rules import (
     slack,
     xcom,
 )
-from lab.diagnosis.source.code import Code
+from lab.diagnosis.scanner.scanned import ScannedCode
 
-Rule = Callable[[Code], Iterable[Problem]]
+Rule = Callable[[ScannedCode], Iterable[Problem]]
 
 RULES: list[Rule] = [
     context.removed_keys,
@@ -28,13 +28,11 @@ RULES: list[Rule] = [
     context.relabelled_time,
     xcom.pulls,
     jinja.in_strings,
-    slack.old_arguments,
+    arguments.removed_arguments,
+    slack.positional_arguments,
     slack.old_methods,
-    arguments.trigger_arguments,
-    arguments.operator_arguments,
     arguments.trigger_rules,
     arguments.misplaced_defaults,
-    arguments.variable_default,
     database.database_access,
     database.variables_at_import,
     callables.called_callbacks,

@@ -3,104 +3,79 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from lab.diagnosis.catalogue import removed
+from lab.diagnosis.catalogue.removed import RemovedArgument
 from lab.diagnosis.scanner.classes import find_class
 from lab.diagnosis.scanner.edits import remove, rename
-from lab.diagnosis.scanner.finding import Edit, Effect, Problem, failure_at
+from lab.diagnosis.scanner.finding import Edit, Effect, Problem, catalogued, failure_at
+from lab.diagnosis.scanner.rules.imports import is_guarded
+from lab.diagnosis.scanner.rules.schedules import SCHEDULE_ARGUMENTS, old_schedule_edits
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.diagnosis.source.code import Code, Located
 from lab.diagnosis.topics import Topic
 
-CONTEXT_IS_PASSED = "Delete it: a task's function is always given the context that it asks for."
-RENAMED_TRIGGER_RULES = {"dummy": "always", "none_failed_or_skipped": "none_failed_min_one_success"}
+OLD_TRIGGER_RULES = {"dummy", "none_failed_or_skipped"}
 DAG_ONLY = {"catchup": "catchup", "schedule_interval": "schedule", "schedule": "schedule"}
 
 
-def trigger_arguments(code: Code) -> Iterator[Problem]:
-    for call in code.calls("TriggerDagRunOperator"):
-        entries = code.entries(call)
-        if "python_callable" in entries:
-            yield Problem(
-                entries["python_callable"][0].lineno,
-                "trigger-callable",
-                "python_callable=",
-                Effect.FAILS_TO_IMPORT,
-                "TriggerDagRunOperator no longer takes a `python_callable`.",
-                "Pass the payload as `conf={...}`. If the function decided whether to trigger, "
-                "put a `ShortCircuitOperator` before this task.",
-                Topic.TRIGGERING,
-            )
-        if "execution_date" in entries:
-            place, _ = entries["execution_date"]
-            yield Problem(
-                place.lineno,
-                "trigger-execution-date",
-                "execution_date=",
-                Effect.FAILS_TO_IMPORT,
-                "TriggerDagRunOperator no longer takes `execution_date`.",
-                "Write `logical_date=`.",
-                Topic.TRIGGERING,
-                rename(code, place, "logical_date"),
-            )
-
-
-def operator_arguments(code: Code) -> Iterator[Problem]:
-    for call in code.all(ast.Call):
-        kind, entries = code.callee(call), code.entries(call)
-        is_airflows = code.full_name(call.func).startswith("airflow.") or kind.startswith("Python")
-        if not is_airflows or not re.search(r"(Operator|Sensor|^task)$", kind):
+def removed_arguments(code: ScannedCode) -> Iterator[Problem]:
+    """Those of catalogue/removed_arguments.toml."""
+    rows = removed.removed_arguments().values()
+    names = {name for row in rows for name in row.names}
+    for name, call, _ in code.named_values:
+        if name not in names or not isinstance(call, ast.Call) or is_guarded(code, call):
             continue
-        if "provide_context" in entries:
-            place, value = entries["provide_context"]
-            yield Problem(
-                place.lineno,
-                "provide-context",
-                "provide_context=",
-                Effect.FAILS_TO_IMPORT,
-                "The argument `provide_context` is gone.",
-                CONTEXT_IS_PASSED,
-                Topic.XCOM,
-                _remove_if_true(code, place, value),
-            )
-        if "xcom_push" in entries:
-            place, _ = entries["xcom_push"]
-            yield Problem(
-                place.lineno,
-                "xcom-push-argument",
-                "xcom_push=",
-                Effect.FAILS_TO_IMPORT,
-                "The argument `xcom_push` is gone.",
-                "Write `do_xcom_push=`.",
-                Topic.XCOM,
-                rename(code, place, "do_xcom_push"),
-            )
-
-
-def trigger_rules(code: Code) -> Iterator[Problem]:
-    for name, holder, value in code.named_values:
-        if name != "trigger_rule":
-            continue
-        old = code.string(value) or code.full_name(value).rpartition(".")[2]
-        if new := RENAMED_TRIGGER_RULES.get(old.lower()):
-            yield Problem(
-                value.lineno,
-                "trigger-rule",
-                old,
-                Effect.FAILS_TO_IMPORT,
-                f"The trigger rule `{old}` is gone.",
-                f'Write `trigger_rule="{new}"`.',
-                Topic.OLD_IMPORTS,
-            )
-        elif code.string(value) and "task_id" in code.entries(holder):
-            rules = find_class("airflow.sdk.TriggerRule")
-            if rules and (old != old.lower() or not rules.member(old.upper())):
-                yield Problem(
-                    value.lineno,
-                    "trigger-rule",
-                    old,
-                    Effect.FAILS_TO_IMPORT,
-                    f"There is no trigger rule `{old}`.",
-                    'Use one of `airflow.sdk.TriggerRule`, such as `"all_done"` or `"one_failed"`.',
+        for row in rows:
+            if name in row.names and (owner := airflow_callee(code, call, row.owner, row.module)):
+                line, effect = code.entries(call)[name][0].lineno, _effect(code, call, row)
+                problem = catalogued(
+                    line, row.rule, f"{name}=", effect, row.entry, owner=owner, name=name
                 )
+                yield replace(problem, topic=Topic(row.topic), edits=_edits(code, call, name, row))
+
+
+def airflow_callee(code: Code, call: ast.Call, pattern: str, module: str = "airflow") -> str:
+    """The end of the callee's name that matches the pattern, unless the callee is the author's."""
+    name = code.full_name(call.func).removesuffix(".partial")
+    # A name with no module was imported with a star, or not at all, as in a pasted example.
+    is_bare = "." not in name and code.origin(call.func) is call.func
+    prefix = "" if is_bare else rf"{re.escape(module)}\.(?:.+\.)?"
+    matched = re.fullmatch(f"{prefix}({pattern})", name)
+    return matched[1] if matched else ""
+
+
+def _effect(code: Code, call: ast.Call, row: RemovedArgument) -> Effect:
+    if row.effect:
+        return Effect(row.effect)
+    # This hook keeps the arguments that it does not know, and fails only when it sends.
+    if code.callee(call) == "SlackWebhookHook" and "slack_webhook_conn_id" in code.entries(call):
+        return Effect.FAILS_WHEN_RUN
+    return failure_at(code, call)
+
+
+def _edits(code: Code, call: ast.Call, name: str, row: RemovedArgument) -> tuple[Edit, ...]:
+    place, value = code.entries(call)[name]
+    if name in SCHEDULE_ARGUMENTS:  # a new name alone would change the runs' dates
+        return old_schedule_edits(code, place)
+    if row.renamed_to and row.not_renamed_beside not in code.entries(call):
+        return rename(code, place, row.renamed_to)
+    return _remove_if_true(code, place, value) if row.delete_if_true else ()
+
+
+def trigger_rules(code: ScannedCode) -> Iterator[Problem]:
+    for argument, holder, value in code.named_values:
+        if argument != "trigger_rule":
+            continue
+        name = code.string(value) or code.full_name(value).rpartition(".")[2]
+        is_wrong = name.lower() in OLD_TRIGGER_RULES
+        if code.string(value) and "task_id" in code.entries(holder):
+            rules = find_class(code.airflow, "airflow.sdk.TriggerRule")
+            is_wrong |= bool(rules and (name != name.lower() or not rules.member(name.upper())))
+        if is_wrong:
+            effect, entry = Effect.FAILS_TO_IMPORT, "invalid-trigger-rule"
+            yield catalogued(value.lineno, "trigger-rule", name, effect, entry, name=name)
 
 
 def misplaced_defaults(code: Code) -> Iterator[Problem]:
@@ -121,7 +96,7 @@ def misplaced_defaults(code: Code) -> Iterator[Problem]:
                     name,
                     Effect.DEPRECATED,
                     "`provide_context` in the default arguments is ignored.",
-                    CONTEXT_IS_PASSED,
+                    removed.removed_arguments()["provide-context"].advice,
                     Topic.XCOM,
                     _remove_if_true(code, place, value),
                 )
@@ -137,23 +112,6 @@ def misplaced_defaults(code: Code) -> Iterator[Problem]:
                 )
 
 
-def variable_default(code: Code) -> Iterator[Problem]:
-    for call in code.calls("get"):
-        if code.full_name(call.func) == "airflow.sdk.Variable.get":
-            for keyword in (keyword for keyword in call.keywords if keyword.arg == "default_var"):
-                yield Problem(
-                    keyword.lineno,
-                    "variable-default",
-                    "default_var=",
-                    failure_at(code, call),
-                    "The `Variable` of `airflow.sdk` takes no `default_var`.",
-                    "Write `default=`.",
-                    Topic.OLD_CONTEXT,
-                    rename(code, keyword, "default"),
-                )
-
-
 def _remove_if_true(code: Code, place: Located, value: ast.expr) -> tuple[Edit, ...]:
-    # With False, Airflow 1.10 kept the context from a function that would now receive it.
     is_true = isinstance(value, ast.Constant) and value.value is True
     return remove(code, place, value) if is_true else ()

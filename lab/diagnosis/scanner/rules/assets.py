@@ -34,14 +34,14 @@ def mentions(code: Code) -> Iterator[Mention]:
 
 def unmatched(everywhere: Collection[Mention]) -> tuple[set[str], set[str]]:
     """The assets that are only waited for, and those that are only produced."""
-    produced = {one.name for one in everywhere if one.is_produced}
-    awaited = {one.name for one in everywhere if not one.is_produced}
+    produced = {mention.name for mention in everywhere if mention.is_produced}
+    awaited = {mention.name for mention in everywhere if not mention.is_produced}
     return awaited - produced, produced - awaited
 
 
 def typos(own: Collection[Mention], awaited: set[str], produced: set[str]) -> Iterator[Problem]:
     """An asset with no producer is no fault by itself: that may be outside the scan."""
-    for mention in (one for one in own if one.name in awaited):
+    for mention in (asset for asset in own if asset.name in awaited):
         for meant in [name for name in sorted(produced) if _is_typo(mention.name, name)][:1]:
             yield Problem(
                 mention.line,
@@ -54,9 +54,9 @@ def typos(own: Collection[Mention], awaited: set[str], produced: set[str]) -> It
             )
 
 
-def _is_typo(one: str, other: str) -> bool:
+def _is_typo(awaited: str, produced: str) -> bool:
     """Whether they differ only in case and punctuation, or by a slip in one word."""
-    first, second = (re.findall(r"[^\W\d_]+|\d+", name.lower()) for name in (one, other))
+    first, second = (re.findall(r"[^\W\d_]+|\d+", name.lower()) for name in (awaited, produced))
     differing = [(a, b) for a, b in zip(first, second, strict=False) if a != b]
     if len(first) != len(second) or len(differing) != 1:
         return first == second

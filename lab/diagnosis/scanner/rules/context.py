@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from lab.diagnosis.scanner.classes import find_class
 from lab.diagnosis.scanner.finding import Effect, Problem
+from lab.diagnosis.scanner.installed import Installation
 from lab.diagnosis.scanner.rules.database import needs_database, no_database
 from lab.diagnosis.scanner.rules.signatures import is_surely_read, lacks, unknown_attribute
-from lab.diagnosis.source.code import Code
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.diagnosis.source.functions import is_callback, is_supplied, is_task
 from lab.diagnosis.topics import Topic
 
@@ -33,10 +34,8 @@ REMOVED_KEYS = {
     "conf": "It held Airflow's settings. What a trigger passed is in `dag_run.conf`.",
 }
 RUN_OBJECTS = {"dag_run", "ti", "task_instance"}
-REMOVED_ATTRIBUTES = {
-    "execution_date": "Use `dag_run.logical_date or dag_run.run_after`.",
-    "external_trigger": "Use `dag_run.run_type`.",
-}
+_RUN_DATE = "Use `dag_run.logical_date or dag_run.run_after`."
+REMOVED_ATTRIBUTES = {"execution_date": _RUN_DATE, "external_trigger": "Use `dag_run.run_type`."}
 _TI = "airflow.sdk.execution_time.task_runner.RuntimeTaskInstance"
 # What the context's objects are, and what they were when they came from the database.
 CONTEXT_CLASSES = {
@@ -58,7 +57,7 @@ ATTRIBUTE_ADVICE = {
     "previous_schedule": _NEXT,
     "schedule_interval": "Use `dag.schedule`.",
     "duration": "Subtract `ti.start_date` from the time now.",
-    "logical_date": "Use `dag_run.logical_date or dag_run.run_after`.",
+    "logical_date": _RUN_DATE,
     "operator": "Use `ti.task.task_type`.",
 }
 RUN_TIMES = {"logical_date", "execution_date", "data_interval_start", "data_interval_end"}
@@ -73,22 +72,23 @@ def removed_key(line: int, key: str, effect: Effect, outcome: str = "") -> Probl
     return Problem(line, "context-key", key, effect, message, instead, Topic.LOGICAL_DATE)
 
 
-def missing_attribute(line: int, owner: str, name: str) -> Iterator[Problem]:
+def missing_attribute(airflow: Installation, line: int, owner: str, name: str) -> Iterator[Problem]:
     """The verdict on `owner.name`, where the owner is one of the context's objects."""
     effect = Effect.FAILS_WHEN_RUN
-    installed = find_class(CONTEXT_CLASSES[owner])
+    installed = find_class(airflow, CONTEXT_CLASSES[owner])
     if name in REMOVED_ATTRIBUTES and owner in RUN_OBJECTS:
         message, instead = f"`{owner}` no longer has `{name}`.", REMOVED_ATTRIBUTES[name]
         yield Problem(line, "context-key", name, effect, message, instead, Topic.LOGICAL_DATE)
     elif installed and lacks(installed, name):
-        if needs_database(f"{DATABASE_CLASSES[owner]}.{name}") or name in READ_THE_DATABASE:
+        in_airflow_2 = f"{DATABASE_CLASSES[owner]}.{name}"
+        if needs_database(airflow, in_airflow_2) or name in READ_THE_DATABASE:
             yield no_database(line, f"{owner}.{name}", effect)
         else:
             advice = ATTRIBUTE_ADVICE.get(name, "")
             yield unknown_attribute(line, owner, installed, name, effect, advice)
 
 
-def removed_keys(code: Code) -> Iterator[Problem]:
+def removed_keys(code: ScannedCode) -> Iterator[Problem]:
     reads: list[ast.expr] = [*code.all(ast.Subscript), *code.calls("get", "pop")]
     for node in reads:
         owner, key = _lookup(code, node)
@@ -104,7 +104,7 @@ def removed_keys(code: Code) -> Iterator[Problem]:
                 yield removed_key(node.lineno, key, Effect.FAILS_WHEN_RUN)
 
 
-def removed_parameters(code: Code) -> Iterator[Problem]:
+def removed_parameters(code: ScannedCode) -> Iterator[Problem]:
     """Airflow fills a task function's parameters from the context, by name."""
     for parameter in code.all(ast.arg):
         function = code.scope(parameter)
@@ -129,7 +129,7 @@ def removed_parameters(code: Code) -> Iterator[Problem]:
             yield removed_key(parameter.lineno, parameter.arg, Effect.SILENTLY_WRONG, outcome)
 
 
-def missing_attributes(code: Code) -> Iterator[Problem]:
+def missing_attributes(code: ScannedCode) -> Iterator[Problem]:
     for node in code.all(ast.Attribute):
         if not (owner := _context_object(code, node.value)):
             continue
@@ -137,12 +137,13 @@ def missing_attributes(code: Code) -> Iterator[Problem]:
         given = code.origin(node.value)
         is_sure = not isinstance(given, ast.arg) or _is_filled_by_airflow(code, given)
         if is_sure or node.attr in REMOVED_ATTRIBUTES:
-            for problem in missing_attribute(node.end_lineno or node.lineno, owner, node.attr):
+            line = node.end_lineno or node.lineno
+            for problem in missing_attribute(code.airflow, line, owner, node.attr):
                 if is_surely_read(code, node):
                     yield problem
 
 
-def relabelled_time(code: Code) -> Iterator[Problem]:
+def relabelled_time(code: ScannedCode) -> Iterator[Problem]:
     for call in code.calls("replace"):
         zone = code.argument(call, "tzinfo")
         if zone is None or not isinstance(call.func, ast.Attribute):
@@ -161,7 +162,7 @@ def relabelled_time(code: Code) -> Iterator[Problem]:
             )
 
 
-def _lookup(code: Code, node: ast.AST) -> tuple[ast.AST, str]:
+def _lookup(code: ScannedCode, node: ast.AST) -> tuple[ast.AST, str]:
     """The owner and the key of `owner[key]` or `owner.get(key)`."""
     match node:
         case ast.Subscript(value=owner, slice=key, ctx=ast.Load()):
@@ -171,7 +172,7 @@ def _lookup(code: Code, node: ast.AST) -> tuple[ast.AST, str]:
     return node, ""
 
 
-def _is_fallback(code: Code, node: ast.AST) -> bool:
+def _is_fallback(code: ScannedCode, node: ast.AST) -> bool:
     """As in `context.get("logical_date") or context.get("execution_date")`, which suits both."""
     around = code.parent[node]
     return isinstance(around, ast.BoolOp | ast.Call) and any(
@@ -180,7 +181,7 @@ def _is_fallback(code: Code, node: ast.AST) -> bool:
     )
 
 
-def _is_context(code: Code, node: ast.AST, key: str) -> bool:
+def _is_context(code: ScannedCode, node: ast.AST, key: str) -> bool:
     origin = code.origin(node)
     if isinstance(origin, ast.Call):
         return code.callee(origin) == "get_current_context"
@@ -199,7 +200,7 @@ def _is_context(code: Code, node: ast.AST, key: str) -> bool:
     )
 
 
-def _context_object(code: Code, node: ast.AST) -> str:
+def _context_object(code: ScannedCode, node: ast.AST) -> str:
     """`ti`, `task_instance`, `dag_run` or `dag`, if the expression is one of those."""
     origin = code.origin(node)
     if isinstance(origin, ast.arg):
@@ -208,14 +209,14 @@ def _context_object(code: Code, node: ast.AST) -> str:
     return key if key in CONTEXT_CLASSES and _is_context(code, owner, key) else ""
 
 
-def _is_filled_by_airflow(code: Code, parameter: ast.arg) -> bool:
+def _is_filled_by_airflow(code: ScannedCode, parameter: ast.arg) -> bool:
     function = code.scope(parameter)
     if isinstance(function, ast.Module):
         return False
     return is_task(code, function) and not is_supplied(code, function, parameter.arg)
 
 
-def _is_run_time(code: Code, node: ast.AST) -> bool:
+def _is_run_time(code: ScannedCode, node: ast.AST) -> bool:
     pending, seen = [node], set()
     while pending:
         origin = code.origin(pending.pop())

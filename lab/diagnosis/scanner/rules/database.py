@@ -6,25 +6,23 @@ from collections.abc import Iterator
 from functools import cache
 
 from lab.diagnosis.scanner.classes import find, find_class
-from lab.diagnosis.scanner.finding import Effect, Problem, failure_at
+from lab.diagnosis.scanner.finding import Effect, Problem, catalogued, failure_at
+from lab.diagnosis.scanner.installed import Installation
 from lab.diagnosis.scanner.rules.imports import is_guarded
-from lab.diagnosis.source.code import Code
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.diagnosis.source.functions import runs_in_airflow
 from lab.diagnosis.source.tasks import first_argument
 from lab.diagnosis.topics import Topic
 
 SESSION = re.compile(r"airflow\.(utils\.(session|db)\.(create|provide)_session|settings\.Session)")
-ASK_AIRFLOW = (
-    "Ask through `ti`: `get_dr_count`, `get_dagrun_state`, `get_previous_dagrun`, `get_ti_count` "
-    "or `get_task_states`. For anything else, use Airflow's REST API."
-)
 
 
-def database_access(code: Code) -> Iterator[Problem]:
-    decorators = [one for function in code.functions for one in function.decorator_list]
+def database_access(code: ScannedCode) -> Iterator[Problem]:
+    decorators = [node for function in code.functions for node in function.decorator_list]
     for used in [*(call.func for call in code.all(ast.Call)), *decorators]:
         name = code.full_name(used)
-        if not name.startswith("airflow.") or not needs_database(name) or is_guarded(code, used):
+        is_database_call = name.startswith("airflow.") and needs_database(code.airflow, name)
+        if not is_database_call or is_guarded(code, used):
             continue
         # A decorator opens its session only when the function is called.
         where = getattr(code.parent[used], "body", [used])[0]
@@ -34,32 +32,25 @@ def database_access(code: Code) -> Iterator[Problem]:
 
 
 def no_database(line: int, name: str, effect: Effect) -> Problem:
-    return Problem(
-        line,
-        "database-access",
-        name.rpartition(".")[2],
-        effect,
-        f"`{name}` needs Airflow's database, which tasks, callbacks and DAG files cannot reach.",
-        ASK_AIRFLOW,
-        Topic.DATABASE_ACCESS,
-    )
+    subject = name.rpartition(".")[2]
+    return catalogued(line, "database-access", subject, effect, "database-access", detail=name)
 
 
 @cache
-def needs_database(name: str) -> bool:
+def needs_database(airflow: Installation, name: str) -> bool:
     """Airflow marks its own functions that open a session with `@provide_session`."""
     if SESSION.fullmatch(name):
         return True
     if not name.startswith(("airflow.models.", "airflow.api.", "airflow.utils.db.")):
         return False
     holder, _, last = name.rpartition(".")
-    function = owner.member(last) if (owner := find_class(holder)) else find(name)
+    function = owner.member(last) if (owner := find_class(airflow, holder)) else find(airflow, name)
     source = ast.unparse(function) if isinstance(function, ast.FunctionDef) else ""
     # Some ask the task's supervisor instead, where there is one.
     return "@provide_session" in source and "SUPERVISOR_COMMS" not in source
 
 
-def variables_at_import(code: Code) -> Iterator[Problem]:
+def variables_at_import(code: ScannedCode) -> Iterator[Problem]:
     for call in code.calls("get") if code.dags else ():
         if not re.fullmatch(r"airflow\..*\bVariable\.get", code.full_name(call.func)):
             continue

@@ -1,22 +1,21 @@
 """Imports that fail or warn, each reported once, on the line where Airflow meets it."""
 
 import ast
-import importlib.util
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from lab.diagnosis.catalogue.removed import SUCCESSORS
 from lab.diagnosis.scanner.edits import line_text, newline, span
 from lab.diagnosis.scanner.finding import Edit, Effect, Problem, failure_at
-from lab.diagnosis.scanner.installed import Status, fate_of
+from lab.diagnosis.scanner.installed import Status
 from lab.diagnosis.scanner.rules.moves import (
     GONE,
-    SUCCESSORS,
     is_same_thing,
     new_home,
     package_to_install,
 )
-from lab.diagnosis.source.code import Code
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.diagnosis.topics import Topic
 
 # The import is quiet, but each use in a task warns.
@@ -29,7 +28,7 @@ DISTRIBUTIONS = ("apache-airflow", "apache_airflow", "apache-airflow-core")
 Import = ast.Import | ast.ImportFrom
 
 
-def old_imports(code: Code, suggested: Mapping[str, str]) -> Iterator[Problem]:
+def old_imports(code: ScannedCode, suggested: Mapping[str, str]) -> Iterator[Problem]:
     """`suggested` holds ruff's new name for each old one that it knows."""
     statements: list[Import] = [*code.all(ast.Import), *code.all(ast.ImportFrom)]
     for statement in statements:
@@ -50,14 +49,14 @@ def _names(statement: Import) -> dict[ast.alias, str]:
     return {alias: f"{module}.{alias.name}".removesuffix(".*") for alias in statement.names}
 
 
-def _is_missing(name: str) -> bool:
+def _is_missing(code: ScannedCode, name: str) -> bool:
     top = name.partition(".")[0]
     if top == "pytz":
-        return importlib.util.find_spec("pytz") is None
-    return top == "airflow" and fate_of(name).status is Status.MISSING
+        return not code.airflow.has_package("pytz")
+    return top == "airflow" and code.airflow.status(name) is Status.MISSING
 
 
-def is_guarded(code: Code, node: ast.AST) -> bool:
+def is_guarded(code: ScannedCode, node: ast.AST) -> bool:
     """True where the author chose between versions, or the line is for type checkers only."""
     for up in code.ancestors(node):
         if isinstance(up, ast.If):
@@ -68,13 +67,14 @@ def is_guarded(code: Code, node: ast.AST) -> bool:
             tried = [n for s in up.body if isinstance(s, Import) for n in _names(s).values()]
             if isinstance(node, Import) and node in up.body:
                 return True
-            if isinstance(node, ast.ExceptHandler) and tried and not any(map(_is_missing, tried)):
+            succeeds = tried and not any(_is_missing(code, name) for name in tried)
+            if isinstance(node, ast.ExceptHandler) and succeeds:
                 return True
         node = up
     return False
 
 
-def _reads_a_version(code: Code, test: ast.expr) -> bool:
+def _reads_a_version(code: ScannedCode, test: ast.expr) -> bool:
     """Airflow's or Python's, also through the file's own variables and functions."""
     pending: list[ast.AST] = [test]
     for expression in pending:
@@ -89,7 +89,7 @@ def _reads_a_version(code: Code, test: ast.expr) -> bool:
     return False
 
 
-def _source_of(code: Code, binding: ast.AST) -> ast.AST:
+def _source_of(code: ScannedCode, binding: ast.AST) -> ast.AST:
     """What is assigned to a name, also in `major, minor = ...`. Or else its definition."""
     if isinstance(binding, ast.Name):
         statement = next(up for up in code.ancestors(binding) if isinstance(up, ast.stmt))
@@ -103,15 +103,17 @@ def _catches_import_error(handler: ast.ExceptHandler) -> bool:
 
 
 def _judge(
-    code: Code, node: ast.AST, line: int, name: str, suggested: Mapping[str, str]
+    code: ScannedCode, node: ast.AST, line: int, name: str, suggested: Mapping[str, str]
 ) -> Problem | None:
-    if _is_missing(name):
+    if _is_missing(code, name):
         return _missing(code, line, name, failure_at(code, node), suggested)
     if name in OLD_VARIABLE:
         instead = "Write `from airflow.sdk import Variable`, and `default=` for `default_var=`."
-    elif name.startswith("airflow.") and fate_of(name).status is Status.WARNS:
-        home = new_home(name, suggested)
-        instead = _write(name, home) if home else "Import it from where Airflow's warning says."
+    elif name.startswith("airflow.") and code.airflow.status(name) is Status.WARNS:
+        home = new_home(code.airflow, name, suggested)
+        instead = (
+            _write(code, name, home) if home else "Import it from where Airflow's warning says."
+        )
     else:
         return None
     message = f"`{name}` still works, with a warning."
@@ -121,28 +123,28 @@ def _judge(
 
 
 def _missing(
-    code: Code, line: int, name: str, effect: Effect, suggested: Mapping[str, str]
+    code: ScannedCode, line: int, name: str, effect: Effect, suggested: Mapping[str, str]
 ) -> Problem:
     # For a module, the advice is about what the file takes from it.
     taken = (code.full_name(node) for node in code.all(ast.Attribute))
-    wanted = next((one for one in taken if one.rpartition(".")[0] == name), name)
+    wanted = next((full for full in taken if full.rpartition(".")[0] == name), name)
     for part in reversed(wanted.split(".")):
         if gone := GONE.get(part):
             return Problem(line, gone.rule, name, effect, gone.message, gone.instead, gone.topic)
     if successor := SUCCESSORS.get(wanted.rpartition(".")[2]):
         new, change = successor
         message = f"`{wanted}` does not exist in Airflow 3, nor in its provider."
-        instead = f"{_write(wanted, new)} {change}".strip()
+        instead = f"{_write(code, wanted, new)} {change}".strip()
         return Problem(line, "removed-import", name, effect, message, instead, Topic.OLD_IMPORTS)
-    if package := package_to_install(name):
+    if package := package_to_install(code.airflow, name):
         message = f"`{name}` is in a provider that is not installed."
         return Problem(
             line, "missing-provider", name, effect, message, _install(package), Topic.IMPORT_ERROR
         )
-    if home := new_home(name, suggested):
-        instead = _write(name, home)
-    elif home := new_home(wanted, suggested):
-        instead = _write(wanted, home)
+    if home := new_home(code.airflow, name, suggested):
+        instead = _write(code, name, home)
+    elif home := new_home(code.airflow, wanted, suggested):
+        instead = _write(code, wanted, home)
     else:
         instead = (
             "Delete the import if nothing uses it, or look up its successor in Airflow's docs."
@@ -159,11 +161,11 @@ def _missing(
     )
 
 
-def _write(old: str, new: str) -> str:
+def _write(code: ScannedCode, old: str, new: str) -> str:
     module, _, name = new.rpartition(".")
     advice = f"Write `from {module} import {name}`"
     advice += "." if old.endswith(f".{name}") else f", and use `{name}` in the code."
-    package = package_to_install(new)
+    package = package_to_install(code.airflow, new)
     return f"{advice} {_install(package)}" if package else advice
 
 
@@ -171,7 +173,7 @@ def _install(package: str) -> str:
     return f"Run `pip install {package}` where Airflow is installed."
 
 
-def _reached_through_modules(code: Code, suggested: Mapping[str, str]) -> Iterator[Problem]:
+def _reached_through_modules(code: ScannedCode, suggested: Mapping[str, str]) -> Iterator[Problem]:
     """As in `import airflow`, and later `airflow.utils.dates.days_ago(2)`."""
     statements: list[Import] = [*code.all(ast.Import), *code.all(ast.ImportFrom)]
     # For each name, when it first strikes. One that does so at import hides its later uses.
@@ -180,27 +182,27 @@ def _reached_through_modules(code: Code, suggested: Mapping[str, str]) -> Iterat
         for statement in statements
         for name in _names(statement).values()
     }
-    moved = tuple(f"{name}." for name, _ in seen if fate_of(name).status is Status.WARNS)
+    moved = tuple(f"{name}." for name, _ in seen if code.airflow.status(name) is Status.WARNS)
     reads = ((node, code.full_name(node)) for node in code.all(ast.Attribute))
     ours = [(node, name) for node, name in reads if name.startswith("airflow.")]
     for node, name in sorted(ours, key=lambda read: read[0].lineno):
-        fate, at_import = fate_of(name), code.runs_at_import(node)
+        resolution, at_import = code.airflow.resolve_import(name), code.runs_at_import(node)
         if isinstance(code.parent[node], ast.Attribute) or any(
-            f"{known}.".startswith(f"{fate.name}.") and (early or not at_import)
+            f"{known}.".startswith(f"{resolution.name}.") and (early or not at_import)
             for known, early in seen
         ):
             continue
-        if fate.status is Status.WARNS and name.startswith(moved):
+        if resolution.status is Status.WARNS and name.startswith(moved):
             continue
-        seen.add((fate.name, at_import))
-        name = name if fate.status is Status.MISSING else fate.name
+        seen.add((resolution.name, at_import))
+        name = name if resolution.status is Status.MISSING else resolution.name
         problem = _judge(code, node, node.lineno, name, suggested)
         if problem and not is_guarded(code, node):
             yield problem
 
 
 def _rewrite(
-    code: Code, statement: Import, suggested: Mapping[str, str]
+    code: ScannedCode, statement: Import, suggested: Mapping[str, str]
 ) -> tuple[tuple[Edit, ...], set[ast.alias]]:
     """The edits that move a `from` import's names to their new homes, and the names they move."""
     homes = {
@@ -208,8 +210,8 @@ def _rewrite(
         for alias, name in _names(statement).items()
         if name.startswith("airflow.")
         and alias.name != "*"
-        and fate_of(name).status is not Status.WORKS
-        and is_same_thing(name, home := new_home(name, suggested))
+        and code.airflow.status(name) is not Status.WORKS
+        and is_same_thing(code.airflow, name, home := new_home(code.airflow, name, suggested))
     }
     if not homes or isinstance(statement, ast.Import):
         return (), set()
@@ -235,7 +237,7 @@ def _rewrite(
     return (Edit(start, end, text), *edits), set(homes)
 
 
-def _rename(code: Code, old: str, new: str) -> list[Edit]:
+def _rename(code: ScannedCode, old: str, new: str) -> list[Edit]:
     """Rename every use, if the import and plain uses are all that the file has of either name."""
     spans = [span(code, use) for use in code.uses[old]]
     is_plain = len(re.findall(rf"\b{old}\b", code.text)) == len(spans) + 1

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from lab.diagnosis.scanner.edits import line_text
 from lab.diagnosis.scanner.finding import Effect, Problem
+from lab.diagnosis.scanner.installed import Installation
 from lab.diagnosis.scanner.rules import context, xcom
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.diagnosis.source import pulls
-from lab.diagnosis.source.code import Code
 from lab.diagnosis.source.templates import parse_template, templates, uses_of
 
 WORTH_PARSING = re.compile(
@@ -17,7 +18,7 @@ WORTH_PARSING = re.compile(
 )
 
 
-def in_strings(code: Code) -> Iterator[Problem]:
+def in_strings(code: ScannedCode) -> Iterator[Problem]:
     macros = {
         name
         for dag in code.dags
@@ -27,12 +28,12 @@ def in_strings(code: Code) -> Iterator[Problem]:
         taken: set[tuple[int, str]] = set()
         # A deadline's callback gets its `dag_run` as a dict, with the REST API's names.
         defined = macros | {"dag_run"} if _is_for_deadline(code, node) else macros
-        for problem in in_template(text, defined, xcom.own_dag_id(code)):
+        for problem in in_template(code.airflow, text, defined, xcom.own_dag_id(code)):
             yield replace(problem, line=_source_line(code, node, problem, taken))
 
 
 def in_template(
-    text: str, macros: Collection[str] = (), dag_id: str | None = None
+    airflow: Installation, text: str, macros: Collection[str] = (), dag_id: str | None = None
 ) -> Iterator[Problem]:
     if not WORTH_PARSING.search(text):
         return
@@ -44,9 +45,9 @@ def in_template(
         tested = [
             test.node for test in tree.find_all(nodes.Test) if test.name in ("defined", "undefined")
         ]
-        defined |= {one.name for one in tested if isinstance(one, nodes.Name)}
+        defined |= {node.name for node in tested if isinstance(node, nodes.Name)}
         defaulted = [
-            one.node for one in tree.find_all(nodes.Filter) if one.name in ("default", "d")
+            call.node for call in tree.find_all(nodes.Filter) if call.name in ("default", "d")
         ]
         for name in names:
             if name.name in context.REMOVED_KEYS and name.name not in defined:
@@ -57,13 +58,13 @@ def in_template(
             owner = getattr(read.node, "name", "")
             is_optional = any(read is other for other in defaulted) or read in tested
             if owner in context.CONTEXT_CLASSES.keys() - defined and not is_optional:
-                yield from context.missing_attribute(read.lineno, owner, read.attr)
+                yield from context.missing_attribute(airflow, read.lineno, owner, read.attr)
     for pull in pulls.in_template(text):
         yield from xcom.judge(pull, dag_id)
 
 
-def _is_for_deadline(code: Code, node: ast.expr) -> bool:
-    """Whether a text reaches a deadline's callback, at once or through variables."""
+def _is_for_deadline(code: ScannedCode, node: ast.expr) -> bool:
+    """Whether a string reaches a deadline's callback, at once or through variables."""
     pending, seen = [node], {node}
     while pending:
         inner = pending.pop()
@@ -75,13 +76,15 @@ def _is_for_deadline(code: Code, node: ast.expr) -> bool:
     return False
 
 
-def _source_line(code: Code, node: ast.expr, problem: Problem, taken: set[tuple[int, str]]) -> int:
+def _source_line(
+    code: ScannedCode, node: ast.expr, problem: Problem, taken: set[tuple[int, str]]
+) -> int:
     """A string's own lines are not the file's, if it has `\\n` in it or is written in pieces."""
     word = problem.subject or "xcom_pull"
     lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
     holding = [line for line in lines if re.search(rf"\b{word}\b", line_text(code, line))]
     line = node.lineno + problem.line - 1
     if line not in holding or (problem.line == 1 and (line, word) in taken):
-        line = next((one for one in holding if (one, word) not in taken), [*lines, *holding][-1])
+        line = next((at for at in holding if (at, word) not in taken), [*lines, *holding][-1])
     taken.add((line, word))
     return line

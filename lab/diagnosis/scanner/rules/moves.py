@@ -1,10 +1,10 @@
 """Where old names went."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lab.diagnosis.scanner.installed import Status, fate_of, home_of
+from lab.diagnosis.catalogue.removed import provider_of, provider_package
+from lab.diagnosis.scanner.installed import Installation, Status
 from lab.diagnosis.topics import Topic
 
 
@@ -16,14 +16,6 @@ class Gone:
     message: str
     instead: str
     topic: Topic
-
-
-@dataclass(frozen=True)
-class Dropped:
-    """An operator that its provider no longer has."""
-
-    name: str
-    instead: str
 
 
 GONE = {
@@ -81,71 +73,33 @@ HOMES = {
     "Dataset": "airflow.sdk.Asset",
     "AirflowException": "airflow.exceptions.AirflowException",
 }
-_SQL = "airflow.providers.common.sql.operators.sql.SQLExecuteQueryOperator"
-_DATABASES = "Drill Jdbc MsSql MySql Oracle Postgres Snowflake Sqlite Trino Vertica"
-_FOR_HOOK = "The database's own provider must be installed too, for its hook."
-# Operators that their providers have dropped: the one to use now, and what else must change.
-SUCCESSORS = {
-    **{
-        f"{name}Operator": (_SQL, f"Write `conn_id=` for `{name.lower()}_conn_id=`. {_FOR_HOOK}")
-        for name in _DATABASES.split()
-    },
-    "RedshiftSQLOperator": (_SQL, "Write `conn_id=` for `redshift_conn_id=`. " + _FOR_HOOK),
-    "SimpleHttpOperator": ("airflow.providers.http.operators.http.HttpOperator", ""),
-    "S3PrefixSensor": (
-        "airflow.providers.amazon.aws.sensors.s3.S3KeySensor",
-        "Give it a `bucket_key=` that ends in `*`, and `wildcard_match=True`.",
-    ),
-    **dict.fromkeys(
-        ("BigQueryOperator", "BigQueryExecuteQueryOperator"),
-        (
-            "airflow.providers.google.cloud.operators.bigquery.BigQueryInsertJobOperator",
-            "The query goes in `configuration=`.",
-        ),
-    ),
-}
 ONLY_RENAMED = {("DummyOperator", "EmptyOperator"), ("Dataset", "Asset")}
-# Their providers have two-part names, such as apache-airflow-providers-apache-spark.
-PROVIDER_FAMILIES = {"apache", "atlassian", "cncf", "common", "dbt", "microsoft"}
 
 
-def dropped_operator(statement: str) -> Dropped | None:
-    """The first one that an import statement names."""
-    for name in re.findall(r"\w+", re.sub("#.*", "", statement)):
-        if name in SUCCESSORS:
-            successor, change = SUCCESSORS[name]
-            module, _, new = successor.rpartition(".")
-            instead = f"Replace `{name}` with `{new}`, from `{module}`. {change}"
-            return Dropped(name, instead.strip())
-    return None
-
-
-def new_home(old: str, suggested: Mapping[str, str]) -> str:
-    """The full name to import in place of an old one, or an empty string."""
+def new_home(airflow: Installation, old: str, suggested: Mapping[str, str]) -> str:
+    """The full name to import in place of an old name, or an empty string."""
     name = old.rpartition(".")[2]
-    home = fate_of(old).target or HOMES.get(name) or home_of(name) or suggested.get(old, "")
+    redirected = airflow.resolve_import(old).target
+    home = redirected or HOMES.get(name) or airflow.home_of(name) or suggested.get(old, "")
     if not home and old.startswith("airflow.exceptions."):
-        home = _if_it_works(f"airflow.sdk.exceptions.{name}")
-    home = fate_of(home).target or home  # ruff may suggest a name that has since moved again
+        home = _if_it_works(airflow, f"airflow.sdk.exceptions.{name}")
+    home = airflow.resolve_import(home).target or home  # ruff's suggestion may have moved again
     if not home or (home.startswith("airflow.sdk.") and home.count(".") > 3):
-        return _if_it_works(f"airflow.sdk.{name}") or home
+        return _if_it_works(airflow, f"airflow.sdk.{name}") or home
     return home
 
 
-def is_same_thing(old: str, new: str) -> bool:
+def is_same_thing(airflow: Installation, old: str, new: str) -> bool:
     """Whether changing the import is certain to keep the meaning."""
     before, after = old.rpartition(".")[2], new.rpartition(".")[2]
-    return bool(_if_it_works(new)) and (before == after or (before, after) in ONLY_RENAMED)
+    is_same_name = before == after or (before, after) in ONLY_RENAMED
+    return is_same_name and airflow.status(new) is Status.WORKS
 
 
-def package_to_install(name: str) -> str:
+def package_to_install(airflow: Installation, name: str) -> str:
     """The provider that would bring this name, if it is not installed."""
-    parts = name.split(".")
-    if parts[:2] != ["airflow", "providers"] or len(parts) < 3:
-        return ""
-    provider = parts[: 4 if parts[2] in PROVIDER_FAMILIES else 3]
-    return "" if _if_it_works(".".join(provider)) else "-".join(["apache", *provider])
+    return "" if _if_it_works(airflow, provider_of(name)) else provider_package(name)
 
 
-def _if_it_works(name: str) -> str:
-    return name if name and fate_of(name).status is Status.WORKS else ""
+def _if_it_works(airflow: Installation, name: str) -> str:
+    return name if airflow.status(name) is Status.WORKS else ""

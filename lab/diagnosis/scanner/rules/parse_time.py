@@ -18,7 +18,7 @@ def templates_used_early(code: Code) -> Iterator[Problem]:
             "template-used-early",
             "",
             Effect.SILENTLY_WRONG,
-            f"Python works on the text `{place.text}` here, before Jinja gives it a value.",
+            f"Python works on the string `{place.text}` here, before Jinja gives it a value.",
             "Do it inside the braces, or inside a task.",
             Topic.TEMPLATES,
         )

@@ -1,15 +1,15 @@
-"""Jinja that Airflow does not render, and text that it cannot render."""
+"""Jinja that Airflow does not render, and Jinja that it cannot render."""
 
 import ast
 import re
 from collections.abc import Iterator
 
-from lab.diagnosis.scanner.finding import Effect, Problem
+from lab.diagnosis.scanner.finding import Effect, Problem, catalogued
 from lab.diagnosis.scanner.rules.callables import context_keys
 from lab.diagnosis.scanner.rules.context import REMOVED_KEYS
 from lab.diagnosis.scanner.rules.signatures import class_named
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.diagnosis.source import unrendered
-from lab.diagnosis.source.code import Code
 from lab.diagnosis.source.tasks import dag_of, tasks
 from lab.diagnosis.source.templates import has_jinja, syntax_error, undefined_names
 from lab.diagnosis.topics import Topic
@@ -17,7 +17,7 @@ from lab.diagnosis.topics import Topic
 CHANGES_JINJA = {"user_defined_macros", "jinja_environment_kwargs", "template_undefined"}
 
 
-def eaten_braces(code: Code) -> Iterator[Problem]:
+def eaten_braces(code: ScannedCode) -> Iterator[Problem]:
     for place in unrendered.eaten_braces(code):
         yield Problem(
             place.line,
@@ -31,7 +31,7 @@ def eaten_braces(code: Code) -> Iterator[Problem]:
         )
 
 
-def in_functions(code: Code) -> Iterator[Problem]:
+def in_functions(code: ScannedCode) -> Iterator[Problem]:
     for place in unrendered.in_functions(code):
         yield Problem(
             place.line,
@@ -44,7 +44,7 @@ def in_functions(code: Code) -> Iterator[Problem]:
         )
 
 
-def in_operators(code: Code) -> Iterator[Problem]:
+def in_operators(code: ScannedCode) -> Iterator[Problem]:
     # A file that sets `template_fields` may have changed what the installed class says.
     for _, call in tasks(code) if "template_fields" not in code.text else ():
         made = isinstance(call, ast.Call) and class_named(code, call.func)
@@ -64,35 +64,25 @@ def in_operators(code: Code) -> Iterator[Problem]:
                 )
         for name, (_, value) in code.entries(call).items():
             if name in fields and (text := code.string(value)):
-                for message, instead in _failures(code, call, name, text):
+                for entry, values in _errors(code, call, name, text):
                     effect = Effect.FAILS_WHEN_RUN
-                    yield Problem(
-                        value.lineno,
-                        "template-error",
-                        "",
-                        effect,
-                        message,
-                        instead,
-                        Topic.TEMPLATES,
-                    )
+                    yield catalogued(value.lineno, "template-error", "", effect, entry, **values)
 
 
-def _failures(code: Code, call: ast.Call, name: str, text: str) -> Iterator[tuple[str, str]]:
+def _errors(
+    code: ScannedCode, call: ast.Call, name: str, text: str
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """The catalogue's entry for each error that rendering would raise, and its values."""
     if name == "bash_command" and re.fullmatch(r"(/|[^/\s]+\s).*\.(sh|bash)", text, re.S):
         dag = dag_of(code, call)
         if not text.startswith("/") or (dag and "template_searchpath" not in code.entries(dag)):
-            yield (
-                "A command that ends in `.sh` is taken for the name of a template beside the DAG, "
-                "and there is none of this name.",
-                "Add a space at the end of the command.",
-            )
+            yield "template-not-found", {}
     # Only the DAG can say which macros there are, and how Jinja is set up.
     elif has_jinja(text) and isinstance(dag := dag_of(code, call), ast.Call):
         if code.has_hidden_arguments(dag) or any(word in code.text for word in CHANGES_JINJA):
             return
-        raw = "If the braces are not meant for Airflow, put them in `{% raw %}...{% endraw %}`."
         if error := syntax_error(text):
-            yield f"Jinja cannot read `{name}`: {error.rstrip('.')}.", f"Correct it. {raw}"
-        for unknown in sorted(undefined_names(text) - context_keys() - REMOVED_KEYS.keys())[:1]:
-            instead = f"Templates see no Python variables: pass one in `params=`. {raw}"
-            yield f"`{unknown}` is not in the context, so `{name}` cannot be rendered.", instead
+            yield "template-syntax", {"detail": f"{name}: {error.rstrip('.')}"}
+        known = context_keys(code.airflow) | REMOVED_KEYS.keys()
+        if unknown := undefined_names(text) - known:
+            yield "template-undefined", {"name": min(unknown)}

@@ -171,7 +171,7 @@ def _may_use_dates(code: Code) -> bool:
     """True also where the work is in a script or a module, which may read them."""
     return (
         clock.names_a_run_date(ast.walk(code.tree))
-        or any(TEMPLATE_FILE.fullmatch(str(one.value)) for one in code.all(ast.Constant))
+        or any(TEMPLATE_FILE.fullmatch(str(constant.value)) for constant in code.all(ast.Constant))
         or bool(code.calls("ExternalTaskSensor"))
         or any(not name.startswith(("airflow.", "datetime", "pendulum")) for name in _work(code))
     )

@@ -5,11 +5,11 @@ import difflib
 from collections.abc import Collection, Iterator
 
 from lab.diagnosis.scanner.classes import Class, find_class, keywords_of
-from lab.diagnosis.scanner.finding import Effect, Problem, failure_at
-from lab.diagnosis.scanner.installed import Status, fate_of
+from lab.diagnosis.scanner.finding import Effect, Problem, catalogued, failure_at
+from lab.diagnosis.scanner.installed import Status
 from lab.diagnosis.scanner.rules.imports import is_guarded
 from lab.diagnosis.scanner.rules.moves import new_home
-from lab.diagnosis.source.code import Code
+from lab.diagnosis.scanner.scanned import ScannedCode
 from lab.diagnosis.source.tasks import dag_of, tasks
 from lab.diagnosis.topics import Topic
 
@@ -25,7 +25,7 @@ DECORATORS = {
 }
 
 
-def class_named(code: Code, node: ast.AST) -> Class | None:
+def class_named(code: ScannedCode, node: ast.AST) -> Class | None:
     """The installed class that a name stands for, or will once its import is repaired."""
     name = code.full_name(node).removesuffix(".partial")
     if not name.startswith("airflow."):
@@ -33,15 +33,15 @@ def class_named(code: Code, node: ast.AST) -> Class | None:
     decorated = DECORATORS.get(
         name.removeprefix("airflow.sdk.").removeprefix("airflow.decorators.")
     )
-    if found := find_class(decorated or name):
-        return found
+    if installed := find_class(code.airflow, decorated or name):
+        return installed
     is_moved = (
-        not name.startswith("airflow.providers.") and fate_of(name).status is not Status.WORKS
+        not name.startswith("airflow.providers.") and code.airflow.status(name) is not Status.WORKS
     )
-    return find_class(new_home(name, {})) if is_moved else None
+    return find_class(code.airflow, new_home(code.airflow, name, {})) if is_moved else None
 
 
-def unknown_arguments(code: Code) -> Iterator[Problem]:
+def unknown_arguments(code: ScannedCode) -> Iterator[Problem]:
     for call in code.all(ast.Call):
         name, accepted = _signature(code, call) if call.keywords else ("", None)
         for given, (place, _) in code.entries(call).items() if accepted else ():
@@ -56,7 +56,7 @@ def unknown_arguments(code: Code) -> Iterator[Problem]:
                 )
 
 
-def missing_arguments(code: Code) -> Iterator[Problem]:
+def missing_arguments(code: ScannedCode) -> Iterator[Problem]:
     """Of an operator, where no `default_args` can supply them and no argument is misnamed."""
     tables = [value for name, _, value in code.named_values if name == "default_args"]
     if not all(code.is_listed(table) for table in tables):
@@ -69,18 +69,14 @@ def missing_arguments(code: Code) -> Iterator[Problem]:
         if not made or not given <= (made.arguments or set()):
             continue
         if not (call.args or code.has_hidden_arguments(call) or code.has_hidden_arguments(dag)):
-            for name in [one for one in made.required if one not in {*given, *defaults}][:1]:
-                yield Problem(
-                    call.lineno,
-                    "missing-argument",
-                    f"{name}=",
-                    failure_at(code, call),
-                    f"`{made.name}` needs the argument `{name}`.",
-                    f"Give it `{name}=`.",
+            for name in [arg for arg in made.required if arg not in {*given, *defaults}][:1]:
+                effect, entry = failure_at(code, call), "missing-operator-argument"
+                yield catalogued(
+                    call.lineno, "missing-argument", f"{name}=", effect, entry, names=f"`{name}`"
                 )
 
 
-def unknown_attributes(code: Code) -> Iterator[Problem]:
+def unknown_attributes(code: ScannedCode) -> Iterator[Problem]:
     """On a class, and on a variable that holds one of its objects."""
     for node in code.all(ast.Attribute):
         owner = _class_of(code, node.value)
@@ -97,18 +93,18 @@ def lacks(owner: Class, attribute: str) -> bool:
     )
 
 
-def is_surely_read(code: Code, node: ast.Attribute) -> bool:
+def is_surely_read(code: ScannedCode, node: ast.Attribute) -> bool:
     """False where the file sets the attribute itself, or is ready for its absence."""
     is_set = any(
         other.attr == node.attr and not isinstance(other.ctx, ast.Load)
         for other in code.all(ast.Attribute)
     )
     asked = (call.args[1:2] for call in code.calls("hasattr", "setattr"))
-    caught = (one for up in code.ancestors(node) for one in getattr(up, "handlers", []))
+    caught = (handler for up in code.ancestors(node) for handler in getattr(up, "handlers", []))
     return not (
         is_set
         or any(code.string(name) == node.attr for names in asked for name in names)
-        or any(one.type and "AttributeError" in ast.unparse(one.type) for one in caught)
+        or any(handler.type and "AttributeError" in ast.unparse(handler.type) for handler in caught)
         or is_guarded(code, node)
     )
 
@@ -128,7 +124,7 @@ def unknown_attribute(
     )
 
 
-def _signature(code: Code, call: ast.Call) -> tuple[str, Collection[str] | None]:
+def _signature(code: ScannedCode, call: ast.Call) -> tuple[str, Collection[str] | None]:
     """The name of the class or method that is called, and its keywords if it takes no others."""
     if made := class_named(code, call.func):
         return code.callee(call), made.arguments
@@ -136,13 +132,13 @@ def _signature(code: Code, call: ast.Call) -> tuple[str, Collection[str] | None]
         method = owner.member(call.func.attr)
         if isinstance(method, ast.FunctionDef) and method.args.kwarg is None:
             # Any other decorator may change what the method takes.
-            decorators = {ast.unparse(one) for one in method.decorator_list}
+            decorators = set(map(ast.unparse, method.decorator_list))
             if decorators <= {"classmethod", "staticmethod"}:
                 return f"{owner.name}.{method.name}", keywords_of(method)
     return "", None
 
 
-def _class_of(code: Code, node: ast.expr) -> Class | None:
+def _class_of(code: ScannedCode, node: ast.expr) -> Class | None:
     value = code.only_origin(node)
     if isinstance(value, ast.Name) and len(bound := code.bindings(value)) == 1:
         value = getattr(code.parent[bound[0]], "context_expr", value)  # with DAG(...) as dag
