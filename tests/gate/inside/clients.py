@@ -28,6 +28,7 @@ CLIENTS = {
     "urllib": f"import urllib.request as r; r.urlopen({URL})",
     "requests": f"import requests; requests.get({URL})",
     "httpx": f"import httpx; httpx.get({URL})",
+    "httpx2": f"import httpx2; httpx2.get({URL})",  # the client of Airflow's own SDK
     "aiohttp": AIOHTTP,
     "socket": "socket.socket().connect(('PARTNER.test', 80))",
     "old look-up": "socket.socket().connect((socket.gethostbyname('partner.test'), 80))",
