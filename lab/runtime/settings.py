@@ -27,7 +27,7 @@ TUNED = {
     "scheduler.orphaned_tasks_check_interval": "10",
     "scheduler.task_instance_heartbeat_timeout": "40",
     "workers.min_heartbeat_interval": "1",
-    "workers.max_failed_heartbeats": "30",
+    "workers.max_failed_heartbeats": "150",
     "workers.execution_api_retries": "15",
     "workers.execution_api_retry_wait_max": "3",
     "workers.execution_api_timeout": "30",

@@ -24,10 +24,8 @@ HISTORY_TABLES = (
     "dag_run",
     "backfill",
     "callback",
-    "asset_watcher",  # Airflow makes those of a DAG that is not paused at its next parse
-    "trigger",
-    "asset_event",
-    "asset_dag_run_queue",
+    "trigger",  # Airflow makes those of an unpaused DAG's asset watchers at its next parse
+    "asset_event",  # the queue of runs that assets start goes with them
     "asset_partition_dag_run",
     "partitioned_asset_key_log",
     "asset_alias_asset",
