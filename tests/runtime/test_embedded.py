@@ -71,7 +71,7 @@ def test_state_of_a_later_format_is_refused_and_left(own_workspace):
     assert own_workspace.state.runtime == "embedded"
     file = own_workspace.private / "state.json"
     original = file.read_text()
-    file.write_text(later := json.dumps(json.loads(original) | {"format": 2}))
+    file.write_text(later := json.dumps(json.loads(original) | {"format": 99}))
     with pytest.raises(lab.LabFault, match="Upgrade"):
         lab.start(own_workspace.root)
     assert file.read_text() == later

@@ -22,5 +22,5 @@ def install() -> None:
 
 
 def _or_is_scheduled(wrapped: Any, _executor: Any, args: Any, kwargs: Any) -> bool:
-    (task_instance,) = (*args, *kwargs.values())
+    task_instance = args[0] if args else kwargs["task_instance"]
     return bool(wrapped(*args, **kwargs) or task_instance.state == "scheduled")

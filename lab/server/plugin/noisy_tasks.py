@@ -49,10 +49,10 @@ def _watch(logs: Path, limit: int) -> None:
     while True:
         time.sleep(CHECK_INTERVAL)
         ending = [entry for entry in ending if time.monotonic() - entry[2] < ENDING_SECONDS]
-        for log, size, _ in ending:
+        for stopped_log, size, _ in ending:
             with contextlib.suppress(OSError):
-                if log.stat().st_size > size:
-                    os.truncate(log, size)
+                if stopped_log.stat().st_size > size:
+                    os.truncate(stopped_log, size)
         with contextlib.suppress(OSError, SQLAlchemyError):  # the next check tries again
             with create_session(scoped=False) as session:
                 attempts = session.execute(query.where(IS_AT_WORK)).all()
@@ -78,7 +78,7 @@ def _log_of(logs: Path, attempt: Row[Any]) -> Path | None:
         candidates = [log for each in passes for log in folder.glob(f"**/{each}/{name}*")]
     # Passes follow each other, so the one at work has the newest log.
     newest = max(candidates, key=lambda log: log.stat().st_mtime, default=None)
-    return newest and newest.with_name(name)
+    return newest.with_name(name) if newest else None
 
 
 def _stop(attempt: Row[Any], log: Path, limit: str) -> int | None:

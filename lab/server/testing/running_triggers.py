@@ -17,7 +17,7 @@ def publish() -> None:
     """In the triggerer, as it starts."""
 
     def update_triggers(wrapped: Any, supervisor: Any, args: Any, kwargs: Any) -> None:
-        (requested_ids,) = (*args, *kwargs.values())
+        requested_ids = args[0] if args else kwargs["requested_trigger_ids"]
         with contextlib.suppress(OSError):  # a full disk must not end the triggerer
             if not (requested_ids or supervisor.running_triggers or supervisor.creating_triggers):
                 _mark().unlink(missing_ok=True)
