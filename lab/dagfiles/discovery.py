@@ -37,7 +37,7 @@ def may_hold_python_dag(content: bytes) -> bool:
     return b"airflow" in content and (b"dag" in content or b"asset" in content)
 
 
-def visible_files(folder: Path) -> Iterator[Path]:
+def visible_files(folder: Path, *, follow_links: bool = False) -> Iterator[Path]:
     """The files in a folder, at any depth, less hidden ones, caches and virtual environments.
 
     It raises for a `.airflowignore` that is not UTF-8, so that none is copied to where Airflow
@@ -47,7 +47,7 @@ def visible_files(folder: Path) -> Iterator[Path]:
     def is_skipped(subfolder: Path) -> bool:
         return folders.is_hidden_or_cache(subfolder) or folders.is_virtual_environment(subfolder)
 
-    for file in folders.walk_files(folder, skip_folder=is_skipped, follow_links=False):
+    for file in folders.walk_files(folder, skip_folder=is_skipped, follow_links=follow_links):
         if file.name == ignore_files.NAME:
             text_files.read(file, str(file))
         elif file.name.startswith("."):
@@ -57,11 +57,13 @@ def visible_files(folder: Path) -> Iterator[Path]:
 
 
 def dag_files(folder: Path) -> dict[Path, bytes]:
-    """The files that may define a DAG, with their content."""
+    """The files that may define a DAG, with their content. An archive's content is left empty."""
     contents = {}
-    for file in sorted(visible_files(folder)):
+    for file in sorted(visible_files(folder, follow_links=True)):  # as Airflow searches
         with contextlib.suppress(OSError):  # deleted this moment, or not ours to read
-            if file.suffix in DAG_SUFFIXES and may_hold_dag(file, content := file.read_bytes()):
+            if file.suffix == ".zip":
+                contents[file] = b""
+            elif file.suffix in DAG_SUFFIXES and may_hold_dag(file, content := file.read_bytes()):
                 contents[file] = content
     return contents
 
