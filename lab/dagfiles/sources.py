@@ -126,7 +126,8 @@ def _base(paths: list[Path]) -> Path:
 def _read(path: Path, name: str) -> SourceFile:
     data = path.read_bytes()
     try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        # Python 3.14 refuses a NUL here, which is the parser's to report, with its line.
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data.replace(b"\0", b" ")).readline)
         return SourceFile(path, name, data.decode(encoding), encoding)
     except (SyntaxError, UnicodeError, LookupError):
         return SourceFile(path, name, data.decode(errors="replace"), None)
