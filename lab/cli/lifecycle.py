@@ -76,18 +76,18 @@ def down() -> None:
 def status(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     """Show each component's health, and Airflow's address and login."""
     workspace = find_workspace()
-    found = runtime.status(workspace)
+    report = runtime.status(workspace)
     if as_json:
-        print(json.dumps(asdict(found)))
-    elif set(found.components.values()) == {"stopped"}:
+        print(json.dumps(asdict(report)))
+    elif set(report.components.values()) == {"stopped"}:
         print("Airflow is not running. Start it with `lab up`.")
     else:
-        print(f"Runtime: {found.runtime}", *columns(found.components.items()), sep="\n")
+        print(f"Runtime: {report.runtime}", *columns(report.components.items()), sep="\n")
         print(login(workspace))
         print(f"Webhook URL for a connection: {session.Airflow(workspace).slack.connection_url()}")
         for note in project_settings.reach_notes(workspace, read(workspace)):
             print(note)
-        if not found.healthy:
+        if not report.healthy:
             print("Not all is well. `lab logs` shows why, and `lab up` starts what has stopped.")
 
 

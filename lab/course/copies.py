@@ -81,8 +81,12 @@ def last_worked_in(workspace: Workspace) -> Path | None:
         key=lambda file: -file.stat().st_mtime,
     )
     for file in newest_first:
-        found = notebook_files.read(file)
-        if found and found.copied_from and (found.was_run or not found.is_untouched_copy):
+        notebook = notebook_files.read(file)
+        if (
+            notebook
+            and notebook.copied_from
+            and (notebook.was_run or not notebook.is_untouched_copy)
+        ):
             return file
     return None
 
@@ -127,24 +131,24 @@ def _versions(
     workspace: Workspace, source: Path, stashed: list[Notebook]
 ) -> tuple[Notebook | None, list[Notebook]]:
     """The lesson as it is now, and what the learner typed into its first version."""
-    name, found = source.name, notebook_files.read(source)
+    name, lesson = source.name, notebook_files.read(source)
     if source.parent != notebooks_of(workspace) or name not in earlier_work.first_lessons():
-        return found, []
+        return lesson, []
     if install.is_checkout(workspace):
         current = earlier_work.committed(workspace.root, name)
     else:
         current = notebook_files.read(home() / "notebooks" / name)
     if current is None:
-        return found, []
+        return lesson, []
     old = [
         notebook
-        for notebook in (found, *stashed)
+        for notebook in (lesson, *stashed)
         if notebook and earlier_work.comes_from_first(name, notebook, current)
     ]
     # Today's lessons need today's dags/, which a workspace has only after `lab init`.
-    if (found is None or found in old) and not install.is_from_first_version(workspace):
-        found = current
-    return found, [notebook for notebook in old if not earlier_work.was_only_run(name, notebook)]
+    if (lesson is None or lesson in old) and not install.is_from_first_version(workspace):
+        lesson = current
+    return lesson, [notebook for notebook in old if not earlier_work.was_only_run(name, notebook)]
 
 
 def _carry_over(
@@ -165,8 +169,8 @@ def _copy_lesson(workspace: Workspace, lesson: Notebook, copy: Path) -> list[str
     """The lesson goes to the first of its places that holds nothing of the learner's."""
     places = _places(copy)
     for place in places:
-        found = notebook_files.read(place)
-        if found and lesson.fingerprint in (found.copied_from, found.fingerprint):
+        existing = notebook_files.read(place)
+        if existing and lesson.fingerprint in (existing.copied_from, existing.fingerprint):
             break
         if _is_free(place):
             _replace(workspace, place, lesson.blank_copy())
@@ -184,13 +188,13 @@ def _places(copy: Path) -> Iterator[Path]:
 
 
 def _is_free(place: Path) -> bool:
-    if found := notebook_files.read(place):
-        return found.is_untouched_copy or earlier_work.was_only_run(place.name, found)
+    if notebook := notebook_files.read(place):
+        return notebook.is_untouched_copy or earlier_work.was_only_run(place.name, notebook)
     return not place.exists()
 
 
 def _replace(workspace: Workspace, place: Path, content: bytes | None) -> None:
-    if (found := notebook_files.read(place)) and found.content != found.blank_copy():
+    if (notebook := notebook_files.read(place)) and notebook.content != notebook.blank_copy():
         backups.keep(workspace, place)  # it holds outputs that the learner may want
     if content is None:
         place.unlink()
@@ -204,9 +208,9 @@ def _copy_file(source: Path, copy: Path, name: str, record: Record) -> None:
         _link(copy, source)
         return
     content = source.read_bytes()
-    found = hash_of(copy.read_bytes()) if copy.is_file() else None
-    if found in (None, record.files.get(name), hash_of(content)):
-        if found != hash_of(content):
+    on_disk = hash_of(copy.read_bytes()) if copy.is_file() else None
+    if on_disk in (None, record.files.get(name), hash_of(content)):
+        if on_disk != hash_of(content):
             write_atomic(copy, content, source.stat().st_mode & 0o777 | 0o200)
         record.files[name] = hash_of(content)
 

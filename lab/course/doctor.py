@@ -81,11 +81,11 @@ def ports(_runtime: str) -> str:
 
 def proxies(_runtime: str) -> str:
     # Names only: a proxy's address may hold a password.
-    found = sorted(name for name, value in os.environ.items() if value and name.upper() in PROXIES)
-    if not found:
+    names = sorted(name for name, value in os.environ.items() if value and name.upper() in PROXIES)
+    if not names:
         return "none set"
     return (
-        f"{', '.join(found)} set. The lab goes round them; your browser must too, for {LOOPBACK}."
+        f"{', '.join(names)} set. The lab goes round them; your browser must too, for {LOOPBACK}."
     )
 
 

@@ -96,7 +96,7 @@ class Compose:
         os.execvp("docker", [*self._docker_exec(streams), *AIRFLOW, *args])
 
     def _docker_exec(self, *options: str) -> list[str]:
-        workdir = [f"--workdir={CONTAINER_ROOT}"] * self._workspace.project.is_repository
+        workdir = [f"--workdir={CONTAINER_ROOT}"] if self._workspace.project.is_repository else []
         return ["docker", "exec", *workdir, *options, self._container("api-server")]
 
     def python(self, code: str, stdin: str, cwd: Path) -> subprocess.CompletedProcess[str]:

@@ -96,25 +96,25 @@ def engine() -> Engine:
     )
 
 
-def require(found: Engine, workers: int) -> None:
+def require(engine: Engine, workers: int) -> None:
     """Raise unless this engine can run the stack."""
-    if _numbers(found.version) < MIN_ENGINE_VERSION:
+    if _numbers(engine.version) < MIN_ENGINE_VERSION:
         raise fault(
             "This Docker is too old.",
-            f"Found {found.version}; the lab needs {_dotted(MIN_ENGINE_VERSION)} or later.",
+            f"Found {engine.version}; the lab needs {_dotted(MIN_ENGINE_VERSION)} or later.",
             "Upgrade Docker.",
         )
-    if _numbers(found.compose_version) < MIN_COMPOSE_VERSION:
+    if _numbers(engine.compose_version) < MIN_COMPOSE_VERSION:
         raise fault(
             f"The lab needs Docker Compose {_dotted(MIN_COMPOSE_VERSION)} or later.",
-            f"Found {found.compose_version or 'no `docker compose` command'}. "
+            f"Found {engine.compose_version or 'no `docker compose` command'}. "
             "The older `docker-compose` 1.x will not do.",
             "Install or upgrade Docker's Compose plugin.",
         )
-    if found.memory < (needed := STACK_MEMORY + workers * WORKER_MEMORY):
+    if engine.memory < (needed := STACK_MEMORY + workers * WORKER_MEMORY):
         raise fault(
             "Docker has too little memory for Airflow.",
-            f"It has {found.memory / GB:.1f} GB, and this stack needs {needed / GB:.1f} GB.",
+            f"It has {engine.memory / GB:.1f} GB, and this stack needs {needed / GB:.1f} GB.",
             "Give it more (in Docker Desktop: Settings, Resources)"
             + (", or ask for fewer workers." if workers else "."),
         )

@@ -117,7 +117,7 @@ def wait_until_ready(workspace: Workspace, runtime: Runtime, progress: Progress)
     health: dict[str, str] = {}
 
     def named(word: str) -> list[str]:
-        return [name for name, found in health.items() if found == word]
+        return [name for name, state in health.items() if state == word]
 
     def trouble(what: str, names: list[str]) -> LabFault:
         storage.check(workspace)

@@ -32,10 +32,10 @@ def disk_errors(path: Path) -> Iterator[None]:
         raise
 
 
-def is_same(one: Path | str, other: Path | str) -> bool:
+def is_same(first: Path | str, other: Path | str) -> bool:
     """Whether both name one folder, which on a Mac may differ in case or in Unicode form."""
     try:
-        return str(one) == str(other) or Path(one).samefile(other)
+        return str(first) == str(other) or Path(first).samefile(other)
     except (OSError, ValueError):
         return False
 

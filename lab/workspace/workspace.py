@@ -47,7 +47,9 @@ class Workspace:
         self.inbox_store = self.history / "inbox" / "messages.db"
         self.state_file = self.private / "state.json"
         # Where Airflow looks for DAGs. Each is one of its DAG bundles.
-        self.dag_folders = [self.dags, *[self.added] * (not self.added.is_relative_to(self.dags))]
+        self.dag_folders = [self.dags]
+        if not self.added.is_relative_to(self.dags):
+            self.dag_folders.append(self.added)
 
     def shown(self, path: Path) -> str:
         """A path as messages give it. The learner's files are in .lab/, wherever that is."""
@@ -137,7 +139,7 @@ class Workspace:
         root = CONTAINER_ROOT if self.state.runtime == "compose" else self.root
         short = {f"{self.private}/": f"{STATE_NAME}/", f"{root}/": ""}
         pattern = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, short))})")
-        return lambda text: pattern.sub(lambda found: short[found[0]], text)
+        return lambda text: pattern.sub(lambda match: short[match[0]], text)
 
     def masker(self) -> Callable[[str], str]:
         """Also hides the lab's own login and keys, which `lab status` shows on purpose."""

@@ -175,6 +175,16 @@ def test_nothing_is_replaced_while_another_program_has_the_database_open(old):
     assert runtime.runtime_of(old).databases.version() == "3.3.2"
 
 
+@pytest.mark.release
+def test_a_migration_that_fails_says_why_and_the_release_can_be_used_again(old, released):
+    with contextlib.closing(sqlite3.connect(old.database)) as database:
+        database.execute("CREATE TABLE xcom_v2 (in_the_way)")  # a late step makes this table
+    with pytest.raises(lab.LabFault, match=r"(?s)is unchanged.*xcom_v2 already exists.*rollback"):
+        lab.start(old.root)
+    run("lab", "rollback", "--yes", cwd=old.root)
+    run(released / "python", "-c", CHECK, cwd=old.root)
+
+
 @contextlib.contextmanager
 def with_room(folder, free):
     filler = folder / "filler"

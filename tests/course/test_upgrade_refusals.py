@@ -43,6 +43,12 @@ def test_a_newer_history_is_refused_untouched(own_workspace, on):
     project.forget()
 
 
+def test_a_damaged_version_is_named(own_workspace):
+    history_for(own_workspace, "\0\0\0")
+    with pytest.raises(lab.LabFault, match=r"(?s)is damaged.*migrated-to"):
+        lab.start(own_workspace.root)
+
+
 def test_a_rollback_with_no_backup_says_so(own_workspace, command):
     history_for(own_workspace, upgrade.installed_airflow())
     done = command(own_workspace.root, "rollback", "--yes")

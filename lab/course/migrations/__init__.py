@@ -1,7 +1,7 @@
-"""Brings what earlier labs stored up to today's formats. Airflow's own is in runtime/database/.
+"""Brings what earlier labs stored up to today's formats. lab.runtime.database does Airflow's.
 
-| Record           | From                  | Step                              | Run by     |
-| state.json       | format 1              | state.py                          | any start  |
-| .lab/repository  | no format (0.3.0)     | move_out.py                       | any start  |
-| .course.json     | not yet there (0.1.0) | first_course.py, earlier_work.py  | `lab init` |
+state.py          state.json, by its format number, before a start
+move_out.py       a repository's .lab/ from 0.3.0, which still holds the state, before a start
+first_course.py   the course that 0.1.0 wrote, in `lab init`
+earlier_work.py   what was typed into the lessons of 0.1.0, as my-lessons/ is renewed
 """

@@ -34,10 +34,10 @@ def committed(checkout: Path, name: str, commit: str = "HEAD") -> Notebook | Non
 
 def stashed(checkout: Path) -> dict[str, list[Notebook]]:
     """The lessons in git's stash, newest first. `git pull` tells a learner to put them there."""
-    found: dict[str, list[Notebook]] = {}
+    by_name: dict[str, list[Notebook]] = {}
     for stash in git.output(checkout, "stash", "list", "--format=%H").decode().split():
         changed = git.output(checkout, "diff", "--name-only", f"{stash}^", stash, "--", "notebooks")
         for name in first_lessons():
             if name.encode() in changed and (notebook := committed(checkout, name, stash)):
-                found.setdefault(name, []).append(notebook)
-    return found
+                by_name.setdefault(name, []).append(notebook)
+    return by_name

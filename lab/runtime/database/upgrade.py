@@ -8,17 +8,19 @@ that, the live database is as it was, and the next start begins again.
 import contextlib
 import contextvars
 import importlib.metadata
+import itertools
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from packaging.version import Version
+from packaging.version import VERSION_PATTERN, Version
 
 from lab.display.status import notice
 from lab.errors import START, BadInput, LabFault, NotRunning
 from lab.runtime.database.base import DRAFT, LIVE, Databases
 
 BACKUP_NAME = re.compile(rf"{LIVE}-(?P<version>\d.*)-(?P<time>\d{{8}}T\d{{6}})")
+VERSION = re.compile(VERSION_PATTERN, re.VERBOSE | re.IGNORECASE)
 DISK_FULL = re.compile("No space left on device|Disk quota exceeded|database or disk is full")
 
 
@@ -30,6 +32,13 @@ def is_due(databases: Databases, airflow: str) -> bool:
     """Whether the history is for an earlier Airflow. Raises if it is for a later one."""
     if (stored := databases.version()) is None:
         return False
+    if not VERSION.fullmatch(stored):
+        raise LabFault(
+            "The record of which Airflow the history is for is damaged.",
+            evidence=f"It says {stored[:40]!r}.",
+            next_step="Correct the version in history/airflow/migrated-to, or for Compose in "
+            "compose/project.json. Or run `lab reset`, which wipes the history.",
+        )
     if Version(stored) > Version(airflow):
         raise LabFault(
             f"This history is for Airflow {stored}, and Airflow {airflow} cannot read it.",
@@ -141,9 +150,12 @@ def _no_backup() -> BadInput:
 def _failure(output: str, stored: str, airflow: str) -> LabFault:
     if DISK_FULL.search(output):
         return no_room()
+    # Python's last traceback ends in the error, which SQLAlchemy follows with its whole statement.
+    last_trace = output.rpartition("Traceback (most recent call last):\n")[2].splitlines()
+    error = list(itertools.dropwhile(lambda line: line.startswith(" "), last_trace))
     return LabFault(
         f"Airflow {airflow} could not upgrade the history, which is unchanged.",
-        evidence="\n".join(output.splitlines()[-8:]),
+        evidence="\n".join(error[:4] if "Traceback" in output else error[-8:]),
         next_step=f"Try again. To go back to a lab with Airflow {stored}, run `lab rollback` "
         "first. To start with an empty history, run `lab reset`.",
     )
