@@ -46,7 +46,8 @@ def test_each_asset_event_gets_its_own_run_unless_the_dag_waits_for_several_asse
 
         with DAG("claims_deliver"):
             deliver = task(lambda: None, task_id="beans", outlets=[beans])
-            [deliver(), deliver(), deliver()] >> task(lambda: None, task_id="milk", outlets=[milk])()
+            deliver_milk = task(lambda: None, task_id="milk", outlets=[milk])
+            [deliver(), deliver(), deliver()] >> deliver_milk()
         """,
     )
     one_asset, two_assets = (af.dag(name).unpause() for name in ("claims_beans", "claims_both"))

@@ -16,7 +16,9 @@ def page(chromium, tmp_path, monkeypatch):
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        context = browser.new_context(viewport={"width": 1280, "height": 900})
+        context = browser.new_context(
+            viewport={"width": 1280, "height": 900}, timezone_id="Asia/Seoul"
+        )
         context.set_default_timeout(MINUTE)
         expect.set_options(timeout=MINUTE)
         yield context.new_page()

@@ -11,6 +11,12 @@ def sees(tab, words):
     expect(tab.get_by_text(words).first).to_be_visible(timeout=2 * MINUTE)
 
 
+def sign_in(page, af):
+    page.locator("input[name=username]").fill("admin")
+    page.locator("input[name=password]").fill(af.workspace.state.secrets.password)
+    page.get_by_role("button", name="Sign in").click()
+
+
 class Learner:
     """Has a mouse and a keyboard, and nothing else."""
 

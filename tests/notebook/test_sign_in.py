@@ -10,7 +10,7 @@ import lab
 from lab.notebook import jupyterlab
 from lab.workspace import browser_pass
 from lab.workspace.browser_pass import Passes
-from tests.notebook.learner import sees
+from tests.notebook.learner import sees, sign_in
 
 pytestmark = pytest.mark.both_runtimes
 
@@ -23,12 +23,6 @@ def status(page, af):
 def open_jupyterlab(page, address):
     page.goto(address)
     page.get_by_role("menuitem", name="File", exact=True).wait_for()
-
-
-def fill_in_the_form(page, af):
-    page.locator("input[name=username]").fill("admin")
-    page.locator("input[name=password]").fill(af.workspace.state.secrets.password)
-    page.get_by_role("button", name="Sign in").click()
 
 
 @pytest.mark.release
@@ -50,7 +44,7 @@ def test_an_alerts_link_opens_the_log_for_as_long_as_one_is_signed_in_to_jupyter
         page.goto(f"{top}/logout")
         assert status(page, af) == 401
     page.goto(link)
-    fill_in_the_form(page, af)
+    sign_in(page, af)
     sees(page, "Task failed with exception")
     page.goto(f"{af.url}/api/v2/auth/logout")
     assert status(page, af) in (401, 403)
@@ -92,6 +86,6 @@ def test_two_labs_in_one_browser_do_not_sign_each_other_out(af, own_workspace, p
     page.context.clear_cookies()
     for each in labs:
         page.goto(each.url)
-        fill_in_the_form(page, each)
+        sign_in(page, each)
         sees(page, "Welcome")
     assert [status(page, each) for each in labs * 2] == [200] * 4
