@@ -310,10 +310,10 @@ def test_the_rows_that_clear_and_mark(af, twins):
     assert [state for state, _ in states(dags["rest"])] == ["failed", "queued"]
     assert states(dags["rest"]) == states(dags["helper"])
 
-    # The page's warning: the command takes any part of a task's id.
+    # With the page's `^` and `$`, a part of a task's id does not match.
     first = runs["command"][0]
     Row(af, "task.clear").command("--yes", **ids(first, "udi"), LOGICAL_DATE=DAYS[0])
-    assert first.refresh()["audit"].state is None
+    assert first.refresh()["audit"].state == "success"
 
 
 @pytest.mark.slow
