@@ -39,7 +39,7 @@ with DAG("huge_log"):
 
 def kernel_growth(af: lab.Airflow, kind: str = KINDS[0], megabytes: float = 100) -> float:
     """By how many MB a new kernel's peak RSS passes its RSS on connecting to a running lab."""
-    add_dag.add_text(af.api, "huge_log.py", DAG)
+    add_dag.add_text(af._local, "huge_log.py", DAG)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as kernel:
         growth = kernel.submit(_in_kernel, af.workspace.root, kind, int(megabytes * 1e6)).result()
     af.dag("huge_log").reset()

@@ -59,7 +59,7 @@ def backfill(af: lab.Airflow, size: int) -> Work:
 
 
 def log(af: lab.Airflow, size: int) -> Work:
-    add_dag.add_text(af.api, "loud.py", LOUD)
+    add_dag.add_text(af._local, "loud.py", LOUD)
     run = af.trigger("loud", conf={"lines": size}).wait(timeout=600)
 
     def work() -> tuple[View, int]:

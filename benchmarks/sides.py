@@ -18,8 +18,8 @@ from lab import course, runtime, wait
 from lab.course.layout import workspace_at
 from lab.display.status import no_notices
 from lab.errors import ServerError
-from lab.rest.api import Api
 from lab.runtime import embedded, settings
+from lab.runtime.local import Local
 from lab.workspace import LOOPBACK, processes
 from lab.workspace.files import write_atomic
 
@@ -91,7 +91,7 @@ class Stock(Lab):
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
-        self.api = Api(self.workspace, dict)
+        self.api = Local(self.workspace, dict).api
 
     def start(self) -> None:
         state, home = self.workspace.state, self.workspace.airflow_home

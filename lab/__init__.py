@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from lab.client.variables import Variable
     from lab.client.xcoms import XComs
     from lab.course.scan import scan
-    from lab.course.session import Airflow, start
+    from lab.course.session import Airflow, connect, start
     from lab.diagnosis.explain import Explanation
     from lab.display.source import Source
     from lab.display.table import Table
@@ -71,6 +71,7 @@ __all__ = [
     "Triggered",
     "Variable",
     "XComs",
+    "connect",
     "exercise",
     "expect_error",
     "progress",
@@ -102,6 +103,7 @@ _MODULE_OF = {
     "Variable": "lab.client.variables",
     "XComs": "lab.client.xcoms",
     "Airflow": "lab.course.session",
+    "connect": "lab.course.session",
     "start": "lab.course.session",
     "expect_error": "lab.notebook.magics",
     "exercise": "lab.exercises",

@@ -5,6 +5,7 @@ LabError
 │   ├── NotFound        no such DAG, task, XCom key, exercise...
 │   └── DagImportError  Airflow could not load a DAG file
 ├── Refused             Airflow understood the request and said no
+│   └── Forbidden       the login's role does not allow it
 ├── Stuck               a wait that cannot succeed, or that ran out of time
 └── LabFault            the lab's own trouble, never the learner's mistake
     ├── NotRunning      no Airflow to talk to
@@ -65,6 +66,10 @@ class DagImportError(BadInput):
 
 class Refused(LabError):
     """Airflow understood the request and said no."""
+
+
+class Forbidden(Refused):
+    """The role of the login does not allow the request."""
 
 
 class Stuck(LabError):

@@ -16,6 +16,7 @@ def until(
     *,
     timeout: float,
     give_up: Callable[[], LabError],
+    min_pause: float = FIRST_PAUSE,
     max_pause: float = 1.0,
 ) -> T:
     """Call `look` until it returns something other than None; raise `give_up()` at the deadline.
@@ -23,13 +24,13 @@ def until(
     `look` raises by itself when it sees that waiting cannot help.
     """
     started = time.monotonic()
-    while (found := look()) is None:
+    while (result := look()) is None:
         waited = time.monotonic() - started
         if waited >= timeout:
             raise give_up()
         # Looking costs Airflow CPU that its tasks need, so a long wait looks less often.
-        time.sleep(min(max(FIRST_PAUSE, waited / 20), max_pause))
-    return found
+        time.sleep(min(max(min_pause, waited / 20), max_pause))
+    return result
 
 
 def seconds(timeout: object, default: float) -> float:

@@ -6,7 +6,7 @@ from typing import NoReturn
 from lab import runtime
 from lab.client import airflow_cli
 from lab.course.layout import find_workspace
-from lab.rest.api import Api
+from lab.runtime.local import Local
 
 
 def run(args: list[str]) -> NoReturn:
@@ -15,5 +15,5 @@ def run(args: list[str]) -> NoReturn:
         sys.exit(2)
     workspace = find_workspace()
     chosen = runtime.runtime_of(workspace)
-    airflow_cli.prepare(Api(workspace, chosen.status), args)
+    airflow_cli.prepare(Local(workspace, chosen.status), args)
     chosen.become_cli(args or ["--help"])

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lab import runtime
+from lab.api.models import Json
 from lab.client import import_errors, project_settings, server_refresh
 from lab.client.add_dag import DuplicateDag
 from lab.client.airflow import Airflow
@@ -16,8 +17,8 @@ from lab.dagfiles import parsing
 from lab.display.status import no_notices
 from lab.display.text import columns, count
 from lab.errors import DagImportError
-from lab.rest.api import Api, Json, not_running
 from lab.runtime import restarts
+from lab.runtime.local import Local, not_running
 from lab.workspace import Workspace
 
 RESTART_DUE = (
@@ -32,22 +33,22 @@ def dags(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     if not any(runtime.runtime_of(workspace).status().values()):
         raise not_running()
     notes = project_settings.notes(workspace)
-    api = Airflow(workspace).api
+    local = Airflow(workspace)._local
     if not restarts.is_needed(workspace):
         with no_notices():  # a file may import only with a Variable that was added just now
-            server_refresh.apply_settings(api)
+            server_refresh.apply_settings(local)
     else:
         notes.append(RESTART_DUE)
-    failures = list(import_errors.find(api))
-    files = _files(api)
+    failures = list(import_errors.find(local))
+    files = _files(local)
     failures += _duplicates(workspace, files)
-    found = _dags(api, files)
+    listed_dags = _dags(local, files)
     if as_json:
         errors = [
             {"file": f.file, "cause": f.error.all_evidence, "next_step": f.error.next_step}
             for f in failures
         ]
-        listed = {"dags": found, "import_errors": errors, "notes": notes}
+        listed = {"dags": listed_dags, "import_errors": errors, "notes": notes}
         print(json.dumps(listed, indent=2, ensure_ascii=False))
         return
     rows = [
@@ -57,18 +58,18 @@ def dags(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
             dag["schedule"] or "none",
             dag["file"],
         )
-        for dag in found
+        for dag in listed_dags
     ]
     table = columns([("DAG", "State", "Schedule", "File"), *rows], indent="", most=len(rows) + 1)
-    summary = f"{count(len(found), 'DAG')}, {count(len(failures), 'import error')}."
+    summary = f"{count(len(listed_dags), 'DAG')}, {count(len(failures), 'import error')}."
     parts = ["\n".join(table)] if rows else []
     print(*parts, *import_errors.by_cause(failures), *notes, summary, sep="\n\n")
 
 
-def _files(api: Api) -> dict[str, list[Path]]:
+def _files(local: Local) -> dict[str, list[Path]]:
     """By DAG id. Airflow's own list keeps a DAG for a while after its file has gone."""
     files: dict[str, list[Path]] = {}
-    for file, parse in sorted(parsing.latest_of_all(api).items()):
+    for file, parse in sorted(parsing.latest_of_all(local).items()):
         for dag_id in parse.dag_ids if file.is_file() else ():
             files.setdefault(dag_id, []).append(file)
     return files
@@ -84,20 +85,20 @@ def _duplicates(workspace: Workspace, files: dict[str, list[Path]]) -> list[Impo
     return failures
 
 
-def _is_held(api: Api, dag_id: str) -> bool:
-    record = api.request("GET", "/lab/dag", query={"dag_id": dag_id})
-    return bool(record and record["is_schedule_held"] and record["next_run_after"])
+def _is_held(local: Local, dag_id: str) -> bool:
+    parsed = local.plugin.parsed_dag(dag_id)
+    return bool(parsed and parsed.is_schedule_held and parsed.next_run_after)
 
 
-def _dags(api: Api, files: dict[str, list[Path]]) -> list[Json]:
+def _dags(local: Local, files: dict[str, list[Path]]) -> list[Json]:
     return [
         {
-            "dag_id": dag["dag_id"],
-            "file": api.workspace.shown(files[dag["dag_id"]][0]),
-            "paused": dag["is_paused"],
-            "schedule_held": not dag["is_paused"] and _is_held(api, dag["dag_id"]),
-            "schedule": None if dag["timetable_summary"] == "None" else dag["timetable_summary"],
+            "dag_id": dag.dag_id,
+            "file": local.workspace.shown(files[dag.dag_id][0]),
+            "paused": dag.paused,
+            "schedule_held": not dag.paused and _is_held(local, dag.dag_id),
+            "schedule": None if dag.timetable_summary == "None" else dag.timetable_summary,
         }
-        for dag in api.all("/dags", "dags", order_by="dag_id")
-        if dag["dag_id"] in files
+        for dag in local.api.dags.find()
+        if dag.dag_id in files
     ]

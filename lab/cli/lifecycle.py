@@ -59,7 +59,7 @@ def up(
         af = session.start_in(chosen, runtime=on, workers=workers)
     workspace, notes = af.workspace, project_settings.notes(af.workspace)
     if workspace.project.is_repository:
-        notes += map(str, import_errors.of_plugins(af.api))
+        notes += map(str, import_errors.of_plugins(af._local))
         notes.append(f"The lab keeps its secrets and history in {workspace.private}.")
         notes.append(f"Serving {workspace.root}. In that folder, `lab dags` lists its DAGs.")
     elif project is not None:

@@ -14,7 +14,7 @@ from lab.dagfiles.collect import Copy
 from lab.display import ListView
 from lab.display.status import notice
 from lab.errors import BadInput, DagImportError, LabError
-from lab.rest.api import Api
+from lab.runtime.local import Local
 from lab.workspace import Workspace
 
 MEANT_AS_DAG = re.compile(rb"^\s*@dag\b|\bDAG\(", re.M)
@@ -41,8 +41,8 @@ class Added(ListView[Dag]):
         return "\n".join([*map(str, self.dags[:10]), *more])
 
 
-def add_path(api: Api, source: str | Path) -> Dag | Added:
-    workspace = api.workspace
+def add_path(local: Local, source: str | Path) -> Dag | Added:
+    workspace = local.workspace
     source = Path(source).expanduser().resolve()
     if source.is_file() and source.suffix not in discovery.DAG_SUFFIXES:
         raise BadInput(
@@ -55,14 +55,14 @@ def add_path(api: Api, source: str | Path) -> Dag | Added:
             collect.content_of(source)  # for its checks of size and encoding
         files = [source] if source.is_file() else sorted(discovery.visible_files(source))
         files = [file for file in files if file.suffix in discovery.DAG_SUFFIXES]
-        return _result(api, files, register(api, files), needs_dag=True)
+        return _result(local, files, register(local, files), needs_dag=True)
     if workspace.dags.is_relative_to(source):
         raise BadInput(
             f"{source.name} holds the lab's own dags folder, so it cannot be copied into it.",
             next_step="Add one DAG file, or a folder of your own.",
         )
     copies = collect.read(source)
-    defined = {file: parse.dag_ids for file, parse in parsing.latest_of_all(api).items()}
+    defined = {file: parse.dag_ids for file, parse in parsing.latest_of_all(local).items()}
     plan = placement.plan(workspace, source, copies, defined)
 
     def remember() -> None:
@@ -71,22 +71,23 @@ def add_path(api: Api, source: str | Path) -> Dag | Added:
             where = workspace.shown(plan.place)
             notice(f"Other DAGs were added under the name {source.name}, so this copy is {where}.")
 
-    return _write(api, plan.changes, needs_dag=True, when_written=remember)
+    return _write(local, plan.changes, needs_dag=True, when_written=remember)
 
 
-def add_text(api: Api, name: str, text: str) -> Dag | Added:
+def add_text(local: Local, name: str, text: str) -> Dag | Added:
     """A cell's text as a file. It may be a helper module or a script."""
     relative = Path(name)
     unusable = not name.isprintable() or any(len(p.encode()) > MAX_NAME for p in relative.parts)
     if not relative.suffix or relative.is_absolute() or discovery.is_hidden(relative) or unusable:
+        folder = local.workspace.shown(local.workspace.added)
         raise BadInput(
-            f"{name!r} is not a name for a file in {api.workspace.shown(api.workspace.added)}/.",
+            f"{name!r} is not a name for a file in {folder}/.",
             next_step="Start the cell with a line such as `%%dag my_dag.py`.",
         )
     content = text.encode()
     collect.check_size(name, len(content))
     needs_dag = relative.suffix == ".py" and bool(MEANT_AS_DAG.search(content))
-    return _write(api, {api.workspace.added / relative: Copy(content)}, needs_dag=needs_dag)
+    return _write(local, {local.workspace.added / relative: Copy(content)}, needs_dag=needs_dag)
 
 
 class DuplicateDag(BadInput):
@@ -101,35 +102,35 @@ class DuplicateDag(BadInput):
         self.old = old
 
 
-def register(api: Api, files: list[Path]) -> list[str]:
+def register(local: Local, files: list[Path]) -> list[str]:
     """Have Airflow read files in the DAG folder as they are now. Returns their DAGs' ids."""
     wanted = [file for file in files if discovery.may_hold_dag(file, file.read_bytes())]
-    loaded = dag_lookup.load(api, wanted)
-    definers = dag_lookup.definers(api) if loaded else {}
+    loaded = dag_lookup.load(local, wanted)
+    definers = dag_lookup.definers(local) if loaded else {}
     for file, dag_ids in loaded.items():
         for dag_id in dag_ids:
             for rival in definers.get(dag_id, []):
-                if rival != file and _defines(api, rival, dag_id):
-                    raise DuplicateDag(api.workspace, dag_id, file, rival)
+                if rival != file and _defines(local, rival, dag_id):
+                    raise DuplicateDag(local.workspace, dag_id, file, rival)
     return sorted(dag_id for dag_ids in loaded.values() for dag_id in dag_ids)
 
 
-def _defines(api: Api, file: Path, dag_id: str) -> bool:
-    parse = parsing.latest(api, file)
+def _defines(local: Local, file: Path, dag_id: str) -> bool:
+    parse = parsing.latest(local, file)
     if parse is None or not parse.is_current():
-        [parse] = parsing.parse_now(api, [file])
+        [parse] = parsing.parse_now(local, [file])
     return parse.defines(dag_id)
 
 
 def _write(
-    api: Api,
+    local: Local,
     changes: dict[Path, Copy | None],
     *,
     needs_dag: bool,
     when_written: Callable[[], None] = lambda: None,
 ) -> Dag | Added:
     """Make all the changes or none. A file that does not import stays, to be repaired."""
-    workspace = api.workspace
+    workspace = local.workspace
     copies = {file: copy for file, copy in changes.items() if copy}
     for file, copy in copies.items():
         _check_place(workspace, file, copy)
@@ -141,22 +142,22 @@ def _write(
             for file in sorted(changes, key=lambda f: f in copies and _is_dag(copies[f])):
                 _replace(workspace, file, changes[file])
             try:
-                ids = register(api, list(copies))
+                ids = register(local, list(copies))
             except DagImportError as error:
                 broken = error
             when_written()
     except DuplicateDag as duplicate:
         # So that the DAG's first file is the one that Airflow has read last.
-        parsing.parse_now(api, [duplicate.old, *_parsed_files(changes)])
+        parsing.parse_now(local, [duplicate.old, *_parsed_files(changes)])
         duplicate.evidence += " (not added)"
         raise
     except (KeyboardInterrupt, LabError):
         with contextlib.suppress(LabError):  # it will also notice by itself, within seconds
-            parsing.request_parse(api, _parsed_files(changes))
+            parsing.request_parse(local, _parsed_files(changes))
         raise
     if broken:
         raise broken
-    return _result(api, list(copies), ids, needs_dag=needs_dag)
+    return _result(local, list(copies), ids, needs_dag=needs_dag)
 
 
 def _check_place(workspace: Workspace, file: Path, copy: Copy) -> None:
@@ -190,8 +191,8 @@ def _parsed_files(changes: dict[Path, Copy | None]) -> list[Path]:
     return [file for file in changes if file.suffix in discovery.DAG_SUFFIXES]
 
 
-def _result(api: Api, files: list[Path], ids: list[str], *, needs_dag: bool) -> Dag | Added:
-    names = tuple(api.workspace.shown(file) for file in files)
+def _result(local: Local, files: list[Path], ids: list[str], *, needs_dag: bool) -> Dag | Added:
+    names = tuple(local.workspace.shown(file) for file in files)
     if needs_dag and not ids:
         raise BadInput(
             f"Airflow found no DAG in {', '.join(names[:5]) or 'that folder'}.",
@@ -201,5 +202,5 @@ def _result(api: Api, files: list[Path], ids: list[str], *, needs_dag: bool) -> 
             next_step="Write `with DAG(...):` at the top level, or call your @dag function on the "
             "file's last line.",
         )
-    found = tuple(dags.find(api, dag_id) for dag_id in ids)
+    found = tuple(dags.find(local, dag_id) for dag_id in ids)
     return found[0] if len(found) == 1 else Added(names, found)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lab import wait
+from lab.api.dates import When
+from lab.api.models import Json
 from lab.client import (
     add_dag,
     airflow_cli,
@@ -14,25 +16,31 @@ from lab.client import (
     pools,
     variables,
 )
+from lab.client.deployment import Deployment, Remote, require_local
 from lab.client.inbox import Inbox
 from lab.client.runs import Run
 from lab.diagnosis import scanner
 from lab.display import View
 from lab.errors import BadInput
-from lab.rest.api import Api, Json
-from lab.rest.dates import When
 from lab.runtime import runtime_of, up
+from lab.runtime.local import Local
 from lab.workspace import Workspace
 
 
 class Airflow(View):
-    """A running Airflow. `lab.start()` gives you one."""
+    """A running Airflow. `lab.start()` and `lab.connect()` give you one."""
 
     template = "airflow"
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.api = Api(workspace, lambda: runtime_of(workspace).status())
+    def __init__(self, where: Workspace | Remote) -> None:
+        self._deployment: Deployment = (
+            where if isinstance(where, Remote) else Local(where, lambda: runtime_of(where).status())
+        )
+        self.api = self._deployment.api
+
+    @property
+    def workspace(self) -> Workspace:
+        return self._local.workspace
 
     @property
     def url(self) -> str:
@@ -42,17 +50,20 @@ class Airflow(View):
     @property
     def slack(self) -> Inbox:
         """The local stand-in for Slack."""
-        return Inbox.of(self.workspace)
+        instead = "Its DAGs post to the Slack that its connections name, not to the lab's inbox."
+        return Inbox.of(require_local(self._deployment, "read Slack messages", instead).workspace)
 
     def dag(self, dag_id: str) -> dags.Dag:
-        return dags.find(self.api, dag_id)
+        """Returns the DAG, after the lab's Airflow has read your latest saved changes."""
+        return dags.find(self._deployment, dag_id)
 
     def add_dag(self, source: str | Path) -> dags.Dag | add_dag.Added:
         """Copy a file or folder to dags/mine/, and wait until Airflow has read that content.
 
         Gives the DAG, or a list if there are several. An import error is raised.
         """
-        return add_dag.add_path(self.api, source)
+        instead = "Deploy the file as your team does, or try it in the lab: `af = lab.start()`."
+        return add_dag.add_path(require_local(self._deployment, "add files", instead), source)
 
     def trigger(
         self,
@@ -61,10 +72,16 @@ class Airflow(View):
         *,
         logical_date: When | None = None,
         run_id: str | None = None,
-        unpause: bool = True,
+        unpause: bool | None = None,
     ) -> Run:
-        """Start a run, and return at once. Follow with `.wait()`."""
-        return self.dag(dag_id).trigger(conf, logical_date, run_id, unpause)
+        """Start a run, and return at once. Follow with `.wait()`.
+
+        A paused DAG is unpaused first, unless `unpause` is False. On an Airflow that the lab did
+        not start, that takes `unpause=True`.
+
+            run = af.trigger("orders", conf={"store": "Busan"}, logical_date="2022-10-02").wait()
+        """
+        return dags.trigger(self._deployment, dag_id, conf, logical_date, run_id, unpause)
 
     def backfill(
         self,
@@ -84,8 +101,8 @@ class Airflow(View):
         already have a run get another go: "none", "failed" or "completed".
         """
         return backfills.create(
-            self.api,
-            self.dag(dag_id),
+            self._deployment,
+            dag_id,
             start,
             end,
             dry_run=dry_run,
@@ -104,44 +121,66 @@ class Airflow(View):
         """
         if url is None:
             channel = (channel or "alerts").removeprefix("#")
-            return connections.to_inbox(self.api, self.slack, conn_id, channel)
+            return connections.to_inbox(self._settable("connections"), self.slack, conn_id, channel)
         if channel is not None:
             raise BadInput(
                 "A webhook URL fixes its own channel.", next_step="Give channel or url, not both."
             )
-        return connections.to_webhook(self.api, conn_id, url)
+        return connections.to_webhook(self._settable("connections"), conn_id, url)
 
     def set_variable(self, key: str, value: object) -> variables.Variable:
         """Make or replace a Variable. A value that is not text is stored as JSON."""
-        return variables.save(self.api, key, value)
+        return variables.save(self._settable("Variables"), key, value)
 
     def set_connection(self, conn_id: str, uri: str) -> connections.Connection:
         """Make or replace a connection, from a URI or JSON as in `AIRFLOW_CONN_…`.
 
         A Slack connection leads to the inbox, unless it names a host other than Slack's.
         """
-        return connections.from_uri(self.api, self.slack, conn_id, uri)
+        return connections.from_uri(self._settable("connections"), self.slack, conn_id, uri)
 
     def set_pool(self, name: str, slots: int) -> pools.Pool:
         """Make a pool, or change its number of slots. -1 means no limit."""
-        return pools.save(self.api, name, slots)
+        return pools.save(self._settable("pools"), name, slots)
 
     def import_errors(self) -> import_errors.ImportErrors:
         """Every DAG file and plugin that Airflow cannot import, each with its cause."""
-        return import_errors.find(self.api)
+        return import_errors.find(self._deployment)
 
     def cli(
         self, command: str | Sequence[str], *, timeout: float | None = 120
     ) -> airflow_cli.CommandResult | scanner.Translation:
         """Run the real `airflow` command. An old `dags backfill` is translated, and not run."""
-        chosen, args = runtime_of(self.workspace), airflow_cli.split(command)
-        return airflow_cli.run(self.api, chosen, args, wait.seconds(timeout, 120))
+        instead = (
+            "That command needs Airflow's database. Use `af.api`, or the `airflowctl` command."
+        )
+        local = require_local(self._deployment, "run the `airflow` command", instead)
+        chosen, args = runtime_of(local.workspace), airflow_cli.split(command)
+        return airflow_cli.run(local, chosen, args, wait.seconds(timeout, 120))
 
     def __str__(self) -> str:
-        return "Airflow is ready: API server, scheduler, DAG processor, triggerer and Slack inbox."
+        ready = "Airflow is ready: API server, scheduler, DAG processor, triggerer and Slack inbox."
+        return self._connection or ready
+
+    @property
+    def _connection(self) -> str:
+        if not isinstance(self._deployment, Remote):
+            return ""
+        is_read_only = self.api.transport.server.read_only
+        access = "read-only" if is_read_only else "with the right to make changes"
+        return f"Connected to Airflow {self._deployment.version} at {self.url}, {access}."
+
+    @property
+    def _local(self) -> Local:
+        instead = "That needs the lab's own Airflow: `af = lab.start()`."
+        return require_local(self._deployment, "reach files or the shop's data", instead)
+
+    def _settable(self, things: str) -> Local:
+        instead = f"Others depend on its {things}. Change them in its UI, under Admin."
+        return require_local(self._deployment, f"set {things}", instead)
 
 
 def serve(airflow: Airflow, runtime: str | None = None, workers: int | None = None) -> None:
     """Attach to its servers or boot them, and point its connections at the inbox."""
     up(airflow.workspace, runtime, workers)
-    connections.keep_current(airflow.api, airflow.slack)
+    connections.keep_current(airflow._local, airflow.slack)

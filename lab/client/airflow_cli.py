@@ -11,9 +11,8 @@ from lab.client import freshness
 from lab.display import View
 from lab.display.text import clip
 from lab.errors import BadInput, Stuck
-from lab.rest import finished_backfills
-from lab.rest.api import Api
 from lab.runtime import Runtime
+from lab.runtime.local import Local
 from lab.workspace.redact import redactor
 
 if TYPE_CHECKING:
@@ -75,23 +74,23 @@ def translate(args: Sequence[str]) -> "Translation | None":
     return scanner.old_command(args)
 
 
-def prepare(api: Api, args: Sequence[str]) -> None:
+def prepare(local: Local, args: Sequence[str]) -> None:
     """Refuse what must not run, and clear the way for what may."""
     if args and args[0] in SERVERS and not {"-h", "--help"} & set(args):
         raise BadInput(
             f"`airflow {args[0]}` starts a server, and the lab runs Airflow's servers for you.",
             next_step="See them with `lab status`, and read their output with `lab logs`.",
         )
-    freshness.before_command(api, args)
-    finished_backfills.close(api)
+    freshness.before_command(local, args)
+    local.api.backfills.close_finished()
 
 
 def run(
-    api: Api, runtime: Runtime, args: Sequence[str], timeout: float
+    local: Local, runtime: Runtime, args: Sequence[str], timeout: float
 ) -> "CommandResult | Translation":
     if translation := translate(args):
         return translation
-    prepare(api, args)
+    prepare(local, args)
     command = shlex.join(["airflow", *args])
     try:
         done = runtime.cli(args, timeout)
@@ -100,5 +99,5 @@ def run(
             f"`{command}` had not ended after {timeout:g} s.",
             next_step="Give it longer, as in `af.cli(..., timeout=600)`.",
         ) from None
-    clean = redactor(api.workspace)
+    clean = redactor(local.workspace)
     return CommandResult(clean(command), done.returncode, clean(done.stdout), clean(done.stderr))

@@ -4,22 +4,30 @@ import json
 import shlex
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
+from typing import TypeVar
 
-from lab.client import dags, freshness, polling, run_lists, runs, unpausing
-from lab.client.dags import Dag
+from lab import wait
+from lab.api import dates
+from lab.api.backfills import DEFAULT_ACTIVE_RUNS, BackfillRequest
+from lab.api.client import Api
+from lab.api.dates import Span
+from lab.api.models import UNFINISHED, DagVersion, Json, RunKey
+from lab.api.transport import path
+from lab.client import dag_lookup, freshness, polling, run_lists, runs, unpausing
+from lab.client.deployment import Deployment, Remote
 from lab.client.run_conf import checked_conf
-from lab.client.run_lists import Runs, Span
+from lab.client.run_lists import Runs
 from lab.client.timeline import Timeline, timeline_of
 from lab.display import View, calendar
+from lab.display.status import Progress
 from lab.display.text import columns, count
 from lab.errors import BadInput, Refused, not_found
-from lab.rest import dates, finished_backfills, schedules
-from lab.rest.api import Api, Json, path
-from lab.workspace.redact import redactor
+
+Key = TypeVar("Key", bound=RunKey)
 
 REPROCESS = ("none", "failed", "completed")
-DEFAULT_ACTIVE_RUNS = 10  # Airflow's
 MAX_RUNS = 2_000
+CLOSING_TIMEOUT = 90  # Airflow's scheduler marks finished backfills complete every 30 s
 
 
 @dataclass(frozen=True)
@@ -40,16 +48,16 @@ class Backfill(View):
     dry_run: bool
     command: str
     runs: Runs
-    partitioned: bool
-    _api: Api = field(compare=False)
-    _date_of_run: dict[str, datetime | None] = field(default_factory=dict)
+    _version: DagVersion = field(compare=False)
+    _deployment: Deployment = field(compare=False)
+    _failed_tasks: dict[str, str] = field(default_factory=dict)  # by run id
 
     template = "backfill"
 
     @property
     def state(self) -> str:
         """One of "dry run", "nothing to run", "running", "failed" and "success"."""
-        states = {run.state for run in self.runs}
+        states = {run.state for run in self.runs.records}
         if self.dry_run or not states:
             return "dry run" if self.dry_run else "nothing to run"
         if states - set(runs.FINISHED):
@@ -58,38 +66,40 @@ class Backfill(View):
 
     def refresh(self) -> "Backfill":
         """The backfill as it is now."""
-        narrow = None if self.partitioned else self.span  # Airflow filters by logical date
-        found = self._own(run_lists.listing(self._api, self.dag_id, narrow))
-        dated = {run["dag_run_id"]: schedules.date_of(run) for run in found}
-        loaded = run_lists.load(self._api, self.dag_id, found, narrow)
-        return replace(self, runs=loaded, _date_of_run=dated)
+        records = self._own(run_lists.listing(self._deployment.api, self.dag_id, self._filter))
+        every = run_lists.load(self._deployment, self.dag_id, records, self._version)
+        failed_tasks = {
+            run.run_id: ", ".join(task.name for task in run.tasks if task.state == "failed")
+            for run in every.in_state("failed")
+        }
+        return replace(self, runs=every, _failed_tasks=failed_tasks)
 
     def wait(self, timeout: float | None = None) -> "Backfill":
         """The backfill once all its runs have ended. By default it gets 2 min and 2 s a run."""
+        api = self._deployment.api
         polling.wait_for(
-            self._api,
+            self._deployment,
             f"the backfill of {self.dag_id}",
-            lambda: self._own(polling.under_way(self._api, self.dag_id)),
+            lambda: self._own(api.runs.unfinished(self.dag_id, span=self._filter)),
             120 + 2 * len(self.dates) if timeout is None else timeout,
         )
-        finished_backfills.close(self._api)
+        api.backfills.close_finished()
         return self.refresh()
 
     def timeline(self) -> Timeline:
         """Which task of which run ran when, and what it waited for."""
         now = self.refresh()
         title = f"Timeline of the backfill of {now.dag_id}: {now.state}"
-        return timeline_of(self._api, title, now.runs.runs, now.runs.url)
+        return timeline_of(self._deployment, title, now.runs, now.runs.url)
 
     @property
     def rows(self) -> list[tuple[datetime, str, str]]:
         """Each date with its state, and why it was skipped or failed."""
         rows = [(skip.date, "skipped", skip.reason) for skip in self.skipped]
         rows += [(when, "would run", "") for when in self.dates if self.dry_run]
-        for run in self.runs:
-            failed = ", ".join(task.name for task in run.tasks if task.state == "failed")
-            when = self._date_of_run[run.run_id] or run.run_after
-            rows.append((when, run.state, failed and f"in {failed}"))
+        for run in self.runs.records:
+            failed = self._failed_tasks.get(run.run_id, "")
+            rows.append((run.scheduled_date or run.run_after, run.state, failed and f"in {failed}"))
         return sorted(rows)
 
     @property
@@ -102,7 +112,7 @@ class Backfill(View):
 
     @property
     def headline(self) -> str:
-        return runs.tally([state for _, state, _ in self.rows])
+        return polling.tally([state for _, state, _ in self.rows])
 
     @property
     def future(self) -> str:
@@ -114,14 +124,19 @@ class Backfill(View):
         lines = [f"Backfill of {self.dag_id}: {self.state} ({self.headline})"]
         return "\n".join(filter(None, [*lines, *columns(self.table), self.future, self.command]))
 
-    def _own(self, found: list[Json]) -> list[Json]:
+    @property
+    def _filter(self) -> Span | None:
+        """Airflow filters by logical date, which a partition's run lacks."""
+        return None if self._version.partitioned else self.span
+
+    def _own(self, candidates: list[Key]) -> list[Key]:
         own = set() if self.dry_run else set(self.dates)
-        return [run for run in found if schedules.date_of(run) in own]
+        return [run for run in candidates if run.scheduled_date in own]
 
 
 def create(
-    api: Api,
-    dag: Dag,
+    deployment: Deployment,
+    dag_id: str,
     start: dates.When,
     end: dates.When,
     *,
@@ -131,75 +146,79 @@ def create(
     reprocess: str,
     conf: Json | str | None,
 ) -> Backfill:
-    stored = freshness.ensure(api, dag.dag_id)
-    dag = dags.describe(api, stored)
-    span = dates.span(start, end, dag.zone)
-    first, last = _as_airflow_reads(dag, span)
-    body = {
-        "dag_id": dag.dag_id,
-        "from_date": first.isoformat(),
-        "to_date": last.isoformat(),
-        "run_backwards": backwards,
-        "max_active_runs": max_active_runs,
-        "reprocess_behavior": reprocess,
-        "dag_run_conf": checked_conf(conf) or None,
-    }
-    _check(api, dag, span, body)
-    to_run = schedules.dry_run(api, body)
-    skipped = _skipped(api, dag, span, to_run, reprocess)
+    api = deployment.api
+    if dry_run and isinstance(deployment, Remote):  # which a read-only connection may ask for
+        stored = dag_lookup.runnable(deployment, dag_id)
+    else:
+        stored = freshness.ensure(deployment, dag_id, f"backfill {dag_id}")
+    version = stored.version
+    span = dates.span(start, end, version.time_zone)
+    first, last = _as_airflow_reads(version, span)
+    request = BackfillRequest(
+        dag_id=dag_id,
+        start=first,
+        end=last,
+        reprocess=reprocess,
+        backwards=backwards,
+        max_active_runs=max_active_runs,
+        conf=checked_conf(conf),
+    )
+    _check(api, version, request)
+    to_run = api.backfills.dry_run(request)
+    skipped = _skipped(api, version, request, span, to_run)
     if not to_run and not any(span[0] <= skip.date <= span[1] for skip in skipped):
         raise BadInput(
-            f"The date range is empty: {dag.dag_id} has no past date in it.",
-            evidence=f"Range: {body['from_date']} to {body['to_date']}\nSchedule: {dag.schedule}",
+            f"The date range is empty: {dag_id} has no past date in it.",
+            evidence=f"Range: {first.isoformat()} to {last.isoformat()}\n"
+            f"Schedule: {version.schedule}",
             next_step="Widen the range until it holds a time that the schedule names.",
         )
     if to_run and not dry_run:
-        finished_backfills.close(api)
-        _refuse_second(api, dag.dag_id)
-        unpausing.for_asked_runs(api, stored, "a backfill")
-        api.post("/backfills", body)
-    none_yet = run_lists.load(api, dag.dag_id, [])
+        _wait_for_turn(api, dag_id)
+        unpausing.for_asked_runs(deployment, stored, "a backfill")
+        api.backfills.create(request)
     return Backfill(
-        dag_id=dag.dag_id,
+        dag_id=dag_id,
         span=span,
-        zone=dag.zone,
+        zone=version.time_zone or UTC,
         dates=tuple(to_run),
         skipped=skipped,
         dry_run=dry_run,
-        command=redactor(api.workspace)(_command(body, dry_run)),
-        runs=none_yet,
-        partitioned=dag.partitioned,
-        _api=api,
+        command=deployment.redactor()(_command(request, dry_run)),
+        runs=run_lists.load(deployment, dag_id, [], version),
+        _version=version,
+        _deployment=deployment,
     ).refresh()
 
 
-def _as_airflow_reads(dag: Dag, span: Span) -> Span:
+def _as_airflow_reads(version: DagVersion, span: Span) -> Span:
     """For partitions it ignores a time's offset, and does not stop at the present."""
-    if not dag.partitioned:
+    if not version.partitioned:
         return span
-    return span[0].astimezone(dag.zone), min(span[1], datetime.now(UTC)).astimezone(dag.zone)
+    zone = version.time_zone or UTC
+    return span[0].astimezone(zone), min(span[1], datetime.now(UTC)).astimezone(zone)
 
 
-def _check(api: Api, dag: Dag, span: Span, body: Json) -> None:
-    if body["reprocess_behavior"] not in REPROCESS:
-        raise not_found("reprocess behaviour", body["reprocess_behavior"], REPROCESS)
-    if not isinstance(body["max_active_runs"], int) or body["max_active_runs"] < 1:
+def _check(api: Api, version: DagVersion, request: BackfillRequest) -> None:
+    if request.reprocess not in REPROCESS:
+        raise not_found("reprocess behaviour", request.reprocess, REPROCESS)
+    if not isinstance(request.max_active_runs, int) or request.max_active_runs < 1:
         raise BadInput(
-            f"With max_active_runs={body['max_active_runs']!r}, no run could ever start.",
+            f"With max_active_runs={request.max_active_runs!r}, no run could ever start.",
             next_step="Give a whole number from 1 up.",
         )
-    if not dag.periodic:
+    if not version.periodic:
         raise Refused(
-            f"Airflow cannot backfill {dag.dag_id}: it has no repeating schedule, so no dates.",
-            evidence=f"Schedule: {dag.schedule}",
+            f"Airflow cannot backfill {request.dag_id}: it has no repeating schedule, so no dates.",
+            evidence=f"Schedule: {version.schedule or 'none'}",
             next_step='Give it one, such as `schedule="@daily"`, or trigger it with a date.',
         )
-    if span[0] >= datetime.now(UTC):
+    if request.start >= datetime.now(UTC):
         raise BadInput(
             "The date range is in the future, and Airflow backfills only the past.",
             next_step="Give past dates. The scheduler runs future ones when their time comes.",
         )
-    number, exact = schedules.count_between(api, dag.dag_id, *_as_airflow_reads(dag, span))
+    number, exact = api.backfills.count_dates(request.dag_id, request.start, request.end)
     if number > MAX_RUNS:
         raise BadInput(
             f"That range holds {'' if exact else 'about '}{count(number, 'run')}, "
@@ -209,16 +228,17 @@ def _check(api: Api, dag: Dag, span: Span, body: Json) -> None:
 
 
 def _skipped(
-    api: Api, dag: Dag, span: Span, to_run: list[datetime], reprocess: str
+    api: Api, version: DagVersion, request: BackfillRequest, span: Span, to_run: list[datetime]
 ) -> tuple[Skip, ...]:
-    scheduled = set(schedules.dates_between(api, dag.dag_id, *_as_airflow_reads(dag, span)))
+    dag_id, reprocess, zone = request.dag_id, request.reprocess, version.time_zone or UTC
+    scheduled = set(api.backfills.dates_between(dag_id, request.start, request.end))
     running = set(to_run)
     skips = []
-    for run in run_lists.listing(api, dag.dag_id, None if dag.partitioned else span):
-        when, state = schedules.date_of(run), run["state"]
+    for run in run_lists.listing(api, dag_id, None if version.partitioned else span):
+        when, state = run.scheduled_date, run.state
         if when is None or not span[0] <= when <= span[1]:
             continue
-        if state not in runs.FINISHED and (run["run_type"] != "manual" or not when.microsecond):
+        if state not in runs.FINISHED and (run.run_type != "manual" or not when.microsecond):
             skips.append(Skip(when, f"its run is still {state}"))
         elif when in scheduled and when not in running:
             ended, needed = (
@@ -227,34 +247,51 @@ def _skipped(
             why = f'its run has {ended}, and reprocess is "{reprocess}"; "{needed}" would rerun it'
             skips.append(Skip(when, why))
     # A day that the range touches, but whose scheduled time it misses.
-    covered = {when.astimezone(dag.zone).date() for when in (*scheduled, *(s.date for s in skips))}
-    for day in {edge.astimezone(dag.zone).date() for edge in span} - covered:
-        for when in schedules.dates_between(api, dag.dag_id, *dates.span(day, day, dag.zone)):
-            if dag.on_the_clock and not span[0] <= when <= span[1]:
+    covered = {when.astimezone(zone).date() for when in (*scheduled, *(s.date for s in skips))}
+    for day in {edge.astimezone(zone).date() for edge in span} - covered:
+        for when in api.backfills.dates_between(dag_id, *dates.span(day, day, zone)):
+            if version.on_the_clock and not span[0] <= when <= span[1]:
                 side, edge = (
                     ("starts later", span[0]) if when < span[0] else ("ends earlier", span[1])
                 )
-                skips.append(Skip(when, f"the range {side}, at {dates.label(edge, dag.zone)}"))
+                skips.append(Skip(when, f"the range {side}, at {dates.label(edge, zone)}"))
     return tuple(sorted(skips, key=lambda skip: skip.date))
 
 
-def _refuse_second(api: Api, dag_id: str) -> None:
-    if any(not b["completed_at"] for b in api.all("/backfills", "backfills", dag_id=dag_id)):
-        raise Refused(
-            f"{dag_id} has a backfill under way, and Airflow allows one at a time.",
-            next_step=f'Wait for it with `af.dag("{dag_id}").wait()`, or cancel it in the UI: '
-            + api.ui(path("dags", dag_id, "backfills")),
+def _wait_for_turn(api: Api, dag_id: str) -> None:
+    """A DAG has one backfill at a time, and Airflow is slow to notice that one has finished."""
+    under_way = Refused(
+        f"{dag_id} has a backfill under way, and Airflow allows one at a time.",
+        next_step=f'Wait for it with `af.dag("{dag_id}").wait()`, or cancel it in the UI: '
+        + api.ui(path("dags", dag_id, "backfills")),
+    )
+
+    def is_free() -> bool | None:
+        api.backfills.close_finished()
+        if all(backfill.completed_at for backfill in api.backfills.find(dag_id)):
+            return True
+        if api.plugin or api.runs.find(dag_id, 1, run_type="backfill", state=UNFINISHED):
+            raise under_way
+        progress.show()
+        return None
+
+    with Progress("Waiting for Airflow to close the last backfill") as progress:
+        wait.until(
+            is_free, timeout=CLOSING_TIMEOUT, give_up=lambda: under_way, **api.transport.pauses
         )
 
 
-def _command(body: Json, dry_run: bool) -> str:
-    words = ["airflow", "backfill", "create", "--dag-id", body["dag_id"]]
-    words += ["--from-date", body["from_date"], "--to-date", body["to_date"]]
-    if body["reprocess_behavior"] != "none":
-        words += ["--reprocess-behavior", body["reprocess_behavior"]]
-    if body["max_active_runs"] != DEFAULT_ACTIVE_RUNS:
-        words += ["--max-active-runs", str(body["max_active_runs"])]
-    if body["dag_run_conf"]:
-        words += ["--dag-run-conf", json.dumps(body["dag_run_conf"], ensure_ascii=False)]
-    words += ["--run-backwards"] * body["run_backwards"] + ["--dry-run"] * dry_run
+def _command(request: BackfillRequest, dry_run: bool) -> str:
+    words = ["airflow", "backfill", "create", "--dag-id", request.dag_id]
+    words += ["--from-date", request.start.isoformat(), "--to-date", request.end.isoformat()]
+    if request.reprocess != "none":
+        words += ["--reprocess-behavior", request.reprocess]
+    if request.max_active_runs != DEFAULT_ACTIVE_RUNS:
+        words += ["--max-active-runs", str(request.max_active_runs)]
+    if request.conf:
+        words += ["--dag-run-conf", json.dumps(request.conf, ensure_ascii=False)]
+    if request.backwards:
+        words.append("--run-backwards")
+    if dry_run:
+        words.append("--dry-run")
     return shlex.join(words)

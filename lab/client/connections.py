@@ -1,17 +1,17 @@
 """Connections. Of a Slack one, the webhook hook reads the password and the API hook `base_url`."""
 
-import contextlib
 import json
 import re
 import shlex
 from dataclasses import dataclass
 
 from lab import masking
+from lab.api import connection_uri
+from lab.api.models import Json
 from lab.client.inbox import Inbox
 from lab.display import View
-from lab.errors import BadInput, NotFound
-from lab.rest import connection_uri
-from lab.rest.api import Api, Json, path
+from lab.errors import BadInput
+from lab.runtime.local import Local
 from lab.workspace import reach
 
 DEFAULT_CONN_ID = "slack_connection"
@@ -36,16 +36,16 @@ class Connection(View):
         return f"Connection {self.conn_id} (type {self.conn_type}) {does}."
 
 
-def from_uri(api: Api, inbox: Inbox, conn_id: str, uri: str) -> Connection:
+def from_uri(local: Local, inbox: Inbox, conn_id: str, uri: str) -> Connection:
     """Make or replace a connection. One that could reach the real Slack leads to the inbox."""
     fields = connection_uri.fields_of(uri)
     kind, extra = fields["conn_type"], fields["extra"]
     if not reach.is_slack(fields):
-        _save(api, conn_id, fields)
+        _save(local, conn_id, fields)
         # A secret may be in any part of it, so the view shows none.
         form = "json" if uri.lstrip().startswith("{") else "uri"
         command = _command(conn_id, f"--conn-{form}", f"THE {form.upper()}")
-        return Connection(conn_id, kind, "", command, api.ui("/connections"))
+        return Connection(conn_id, kind, "", command, local.api.ui("/connections"))
     # Each hook fills in the real Slack where it finds no address, so both must find one.
     base_url = str(extra.get("base_url") or extra.get(f"extra__{kind}__base_url") or "")
     password = fields["password"] or ""
@@ -53,19 +53,19 @@ def from_uri(api: Api, inbox: Inbox, conn_id: str, uri: str) -> Connection:
     hosts = {reach.host_of(address) for address in (webhook, base_url) if address}
     if not hosts or any(not host or reach.SLACK_HOST.fullmatch(host) for host in hosts):
         extra = extra | {"base_url": api_url(inbox)}
-        _save(api, conn_id, {"conn_type": kind, "extra": extra} | _inbox_fields(inbox, "alerts"))
-        return _slack(api, conn_id, kind, "the lab's inbox, not to the real Slack")
+        _save(local, conn_id, {"conn_type": kind, "extra": extra} | _inbox_fields(inbox, "alerts"))
+        return _slack(local, conn_id, kind, "the lab's inbox, not to the real Slack")
     fields["host"] = fields["host"] if webhook else base_url
-    _save(api, conn_id, fields | {"extra": extra | {"base_url": base_url or api_url(inbox)}})
-    return _slack(api, conn_id, kind, "the address that you gave")
+    _save(local, conn_id, fields | {"extra": extra | {"base_url": base_url or api_url(inbox)}})
+    return _slack(local, conn_id, kind, "the address that you gave")
 
 
-def to_inbox(api: Api, inbox: Inbox, conn_id: str, channel: str) -> Connection:
-    _save_webhook(api, inbox, conn_id, _inbox_fields(inbox, channel))
-    return _slack(api, conn_id, "slackwebhook", f"#{channel} in the lab's inbox")
+def to_inbox(local: Local, inbox: Inbox, conn_id: str, channel: str) -> Connection:
+    _save_webhook(local, inbox, conn_id, _inbox_fields(inbox, channel))
+    return _slack(local, conn_id, "slackwebhook", f"#{channel} in the lab's inbox")
 
 
-def to_webhook(api: Api, conn_id: str, url: str) -> Connection:
+def to_webhook(local: Local, conn_id: str, url: str) -> Connection:
     """A connection to a webhook URL that the learner entered. No message shows that URL."""
     if not re.fullmatch(r"https?://[^/\s]+/\S+", url := str(url).strip()):
         raise BadInput(
@@ -73,30 +73,29 @@ def to_webhook(api: Api, conn_id: str, url: str) -> Connection:
             next_step="Paste all of it, from https:// to the end.",
         )
     fields = {"password": url, "description": TO_OWN_WEBHOOK}
-    _save_webhook(api, Inbox.of(api.workspace), conn_id, fields)
-    return _slack(api, conn_id, "slackwebhook", "the webhook URL that you gave")
+    _save_webhook(local, Inbox.of(local.workspace), conn_id, fields)
+    return _slack(local, conn_id, "slackwebhook", "the webhook URL that you gave")
 
 
-def keep_current(api: Api, inbox: Inbox) -> None:
+def keep_current(local: Local, inbox: Inbox) -> None:
     """Make the default connection, and point all that the lab made at the inbox as it is now."""
-    existing = api.all("/connections", "connections")
-    if all(found["connection_id"] != DEFAULT_CONN_ID for found in existing):
-        to_inbox(api, inbox, DEFAULT_CONN_ID, "alerts")
-    for found in existing:
-        ours = TO_INBOX.fullmatch(found["description"] or "")
-        if not (ours or found["description"] == TO_OWN_WEBHOOK):
+    existing = local.api.settings.connections()
+    if all(connection.conn_id != DEFAULT_CONN_ID for connection in existing):
+        to_inbox(local, inbox, DEFAULT_CONN_ID, "alerts")
+    for connection in existing:
+        ours = TO_INBOX.fullmatch(connection.description or "")
+        if not (ours or connection.description == TO_OWN_WEBHOOK):
             continue
         changes = {}
         if ours and ours["url"] != inbox.url_for_airflow:
             changes = _inbox_fields(inbox, ours["channel"])
-        extra = json.loads(found["extra"] or "{}")
+        extra = json.loads(connection.extra or "{}")
         base_url = extra.get("base_url") or ""
         if base_url != api_url(inbox) and (not base_url or INBOX_API.fullmatch(base_url)):
             changes["extra"] = json.dumps(extra | {"base_url": api_url(inbox)})
         if changes:
-            # An update leaves other fields alone, and keeps what Airflow listed as "***".
-            entity = {key: found[key] for key in ("connection_id", "conn_type")} | changes
-            api.patch("/connections", {"actions": [{"action": "update", "entities": [entity]}]})
+            named = {"connection_id": connection.conn_id, "conn_type": connection.conn_type}
+            local.api.settings.update("connections", [named | changes])
 
 
 def api_url(inbox: Inbox) -> str:
@@ -111,12 +110,12 @@ def _inbox_fields(inbox: Inbox, channel: str) -> Json:
     }
 
 
-def _save_webhook(api: Api, inbox: Inbox, conn_id: str, fields: Json) -> None:
+def _save_webhook(local: Local, inbox: Inbox, conn_id: str, fields: Json) -> None:
     extra = {"base_url": api_url(inbox)}
-    _save(api, conn_id, {"conn_type": "slackwebhook", "extra": extra} | fields)
+    _save(local, conn_id, {"conn_type": "slackwebhook", "extra": extra} | fields)
 
 
-def _save(api: Api, conn_id: str, fields: Json) -> None:
+def _save(local: Local, conn_id: str, fields: Json) -> None:
     if not (isinstance(conn_id, str) and re.fullmatch(r"[\w.-]+", conn_id, re.ASCII)):
         # It may be a URI in the wrong place, and so hold a password.
         shown = "A URI" if "://" in str(conn_id) else repr(conn_id)
@@ -124,20 +123,19 @@ def _save(api: Api, conn_id: str, fields: Json) -> None:
             f"{shown} cannot be a connection id.",
             next_step="Use letters, digits, underscores, dashes and dots.",
         )
-    api.workspace.keep_secret(masking.secrets_in("", fields))
+    local.workspace.keep_secret(masking.secrets_in("", fields))
     # Airflow keeps the old value of each field that is left out, and never empties a password.
     if not fields["password"]:
-        with contextlib.suppress(NotFound):
-            api.delete(path("connections", conn_id))
+        local.api.settings.delete("connections", [conn_id])
     entity = dict.fromkeys(connection_uri.FIELDS) | fields | {"connection_id": conn_id}
     entity["extra"] = json.dumps(fields["extra"]) if fields["extra"] else None
-    api.overwrite("/connections", entity)
+    local.api.settings.save("connections", [entity])
 
 
-def _slack(api: Api, conn_id: str, kind: str, leads_to: str) -> Connection:
+def _slack(local: Local, conn_id: str, kind: str, leads_to: str) -> Connection:
     secret = "THE BOT TOKEN" if kind == "slack" else "THE WEBHOOK URL"
     command = _command(conn_id, "--conn-type", kind, "--conn-password", secret)
-    return Connection(conn_id, kind, leads_to, command, api.ui("/connections"))
+    return Connection(conn_id, kind, leads_to, command, local.api.ui("/connections"))
 
 
 def _command(conn_id: str, *options: str) -> str:

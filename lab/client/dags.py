@@ -1,60 +1,88 @@
 """A DAG that Airflow knows."""
 
 import json
+import os
 import shlex
 from dataclasses import dataclass, field, replace
-from datetime import timedelta, tzinfo
+from datetime import UTC, timedelta, tzinfo
 
-from lab.client import dag_lookup, freshness, ids, polling, reset, run_lists, runs, unpausing
-from lab.client.logs import Log, processor_log
+from lab.api import dates, models
+from lab.api.models import DagVersion, Edges, Json, RunKey
+from lab.api.transport import path
+from lab.client import (
+    dag_lookup,
+    explaining,
+    freshness,
+    ids,
+    polling,
+    reset,
+    run_lists,
+    runs,
+    unpausing,
+)
+from lab.client.deployment import Deployment, Remote, require_local
+from lab.client.logs import Log
 from lab.client.run_conf import checked_conf
 from lab.client.run_lists import Runs
 from lab.client.runs import Run
-from lab.diagnosis import explain
+from lab.diagnosis.explain import Explanation
 from lab.display import View, graph
 from lab.display.source import Source
 from lab.display.text import columns
 from lab.errors import Refused
-from lab.rest import dates, finished_backfills
-from lab.rest.api import Api, Json, path
-from lab.rest.structure import Edges, structure
 
 
 @dataclass(frozen=True, repr=False)
 class Dag(View):
     dag_id: str
     file: str  # relative to dags/
+    shown_file: str  # from the project's root
     paused: bool
     schedule_held: bool  # it was unpaused for runs that were asked for, and its schedule is off
-    schedule: str
-    periodic: bool
-    on_the_clock: bool  # a cron schedule; a timedelta counts from wherever a backfill starts
-    catchup: bool
-    partitioned: bool  # its runs have a partition in place of a logical date
-    zone: tzinfo
-    operators: dict[str, str]  # by task id
-    edges: Edges
     url: str
-    _api: Api = field(compare=False)
+    _version: DagVersion = field(hash=False)
+    _record: models.Dag = field(compare=False)
+    _deployment: Deployment = field(compare=False)
 
     template = "dag"
 
     @property
-    def shown_file(self) -> str:
-        """Its file, from the project's root."""
-        workspace = self._api.workspace
-        return workspace.shown(workspace.dag_file(self.file))
+    def schedule(self) -> str:
+        return self._version.schedule or "none"
+
+    @property
+    def periodic(self) -> bool:
+        return self._version.periodic
+
+    @property
+    def catchup(self) -> bool:
+        return self._version.catchup
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """None if an Airflow that the lab did not start leaves it open."""
+        return self._version.time_zone
+
+    @property
+    def edges(self) -> Edges:
+        return self._version.edges
+
+    @property
+    def operators(self) -> dict[str, str]:
+        """By task id, in an order that the tasks can run in."""
+        tasks = self._version.tasks
+        depth = graph.depths(tasks, self.edges)
+        in_order = sorted(tasks, key=lambda task_id: (depth[task_id], task_id))
+        return {task_id: tasks[task_id].operator for task_id in in_order}
 
     def source(self) -> Source:
         """The code as Airflow last read it."""
-        return Source(self.shown_file, self._api.get(path("dagSources", self.dag_id))["content"])
+        return Source(self.shown_file, self._deployment.api.dags.source(self.dag_id))
 
     def runs(self, start: dates.When | None = None, end: dates.When | None = None) -> Runs:
         """Every run, or those with a logical date from `start` to `end` (or on `start` alone)."""
-        span = self._span(start, end)
-        return run_lists.load(
-            self._api, self.dag_id, run_lists.listing(self._api, self.dag_id, span), span
-        )
+        records = run_lists.listing(self._deployment.api, self.dag_id, self._span(start, end))
+        return run_lists.load(self._deployment, self.dag_id, records, self._version)
 
     def wait(
         self,
@@ -63,27 +91,33 @@ class Dag(View):
         timeout: float | None = 180,
     ) -> Runs:
         """`runs()`, once no run is under way or due, whoever started it."""
+        api = self._deployment.api
+        due_run = RunKey(dag_id=self.dag_id, run_id="", logical_date=None)
 
-        def unfinished() -> list[Json]:
+        def unfinished() -> list[RunKey]:
             # In this order: a run that is created in between is then seen in one or the other.
-            due = self._is_due()
-            found = polling.under_way(self._api, self.dag_id)
-            return found or [{"dag_id": self.dag_id, "dag_run_id": None}] * due
+            dag = api.dags.get(self.dag_id)
+            is_due = not dag.paused and dag.next_run_after and dag.next_run_after <= api.now()
+            return api.runs.unfinished(self.dag_id) or ([due_run] if is_due else [])
 
-        polling.wait_for(self._api, f"the runs of {self.dag_id}", unfinished, timeout)
-        finished_backfills.close(self._api)
+        polling.wait_for(self._deployment, f"the runs of {self.dag_id}", unfinished, timeout)
+        api.backfills.close_finished()
         return self.runs(start, end)
 
-    def explain(self) -> explain.Explanation:
+    def explain(self) -> Explanation:
         """Why it has no run, or not the runs that you expect, and when its next one is due."""
-        return explain.of_dag(self._api, self.dag_id)
+        return explaining.of_dag(self._deployment, self.dag_id)
 
     def processor_log(self, since: Run) -> Log:
         """What the DAG processor has logged for this file since a run began."""
-        return processor_log(self._api.workspace, self.file, since.began)
+        instead = "Airflow's API does not serve it. It is in logs/dag_processor/ on that server."
+        local = require_local(self._deployment, "read the DAG processor's log", instead)
+        title = f"The DAG processor's log of {self.shown_file}"
+        return Log.read(title, local.processor_log(self._record, since.began))
 
     def pause(self) -> "Dag":
-        self._api.patch(self._path, {"is_paused": True})
+        self._deployment.api.transport.require_writable(f"pause {self.dag_id}")
+        self._deployment.api.dags.set_paused(self.dag_id, True)
         return replace(self, paused=True, schedule_held=False)
 
     def unpause(self, *, any_catchup: bool = False) -> "Dag":
@@ -91,51 +125,27 @@ class Dag(View):
 
         If that would start over 100 catchup runs, it is refused unless `any_catchup` is set.
         """
-        stored = freshness.ensure(self._api, self.dag_id)
-        unpausing.start_schedule(self._api, stored, any_catchup=any_catchup)
+        stored = freshness.ensure(self._deployment, self.dag_id, f"unpause {self.dag_id}")
+        unpausing.start_schedule(self._deployment, stored, any_catchup=any_catchup)
         return replace(self, paused=False, schedule_held=False)
 
     def reset(self) -> "Dag":
-        """Forget the DAG's runs, XComs, backfills and logs. It comes back new, and so paused."""
-        file = dag_lookup.current(self._api, self.dag_id).file  # so that it can come back
-        reset.forget(self._api, self.dag_id)
-        dag_lookup.load(self._api, [file])
-        return find(self._api, self.dag_id)
+        """Delete the DAG's runs, XComs, backfills and logs. It comes back new, and so paused."""
+        instead = "That would delete its history for everyone. `run.clear()` runs one run again."
+        local = require_local(self._deployment, f"reset {self.dag_id}", instead)
+        file = dag_lookup.current(local, self.dag_id).file  # so that it can come back
+        reset.forget(local, self.dag_id)
+        dag_lookup.load(local, [file])
+        return find(local, self.dag_id)
 
     def trigger(
         self,
         conf: Json | str | None = None,
         logical_date: dates.When | None = None,
         run_id: str | None = None,
-        unpause: bool = True,
+        unpause: bool | None = None,
     ) -> Run:
-        values = checked_conf(conf)
-        ids.check_run_id(run_id)
-        stored = freshness.ensure(self._api, self.dag_id)
-        when = None if logical_date is None else dates.first_moment(logical_date, stored.zone)
-        if when and run_lists.listing(self._api, self.dag_id, (when, when)):
-            raise Refused(
-                f"{self.dag_id} already has a run for {dates.label(when, stored.zone)}, "
-                "and Airflow allows one for each logical date.",
-                next_step=f'Rerun it with `af.dag("{self.dag_id}").runs("{when.isoformat()}")[0]'
-                f'.clear()`, or forget all runs with `af.dag("{self.dag_id}").reset()`.',
-            )
-        if unpause:
-            unpausing.for_asked_runs(self._api, stored, "a run")
-        body = {
-            "conf": values,
-            "dag_run_id": run_id,
-            "logical_date": when and when.isoformat(),
-            # SQLite's clock has whole seconds, so "now" would wait for the next one.
-            "run_after": (stored.now - timedelta(seconds=1)).isoformat(),
-        }
-        created = self._api.post(self._path + "/dagRuns", body)
-        words = ["airflow", "dags", "trigger", self.dag_id]
-        words += ["--conf", json.dumps(values, ensure_ascii=False)] * bool(values)
-        words += ["--logical-date", when.isoformat()] if when else []
-        words += ["--run-id", run_id] if run_id else []
-        [run] = runs.load_many(self._api, self.dag_id, [created])
-        return replace(run, command=shlex.join(words))
+        return trigger(self._deployment, self.dag_id, conf, logical_date, run_id, unpause)
 
     @property
     def picture(self) -> str | None:
@@ -144,7 +154,7 @@ class Dag(View):
 
     @property
     def rows(self) -> list[tuple[str, str, str]]:
-        after: dict[str, list[str]] = {task_id: [] for task_id in self.operators}
+        after: dict[str, list[str]] = {task_id: [] for task_id in self._version.tasks}
         for upstream, downstream in self.edges:
             after[upstream].append(downstream)
         return [
@@ -157,44 +167,78 @@ class Dag(View):
         title = f"DAG {self.dag_id} ({self.shown_file}), schedule: {self.schedule}"
         return "\n".join([title, *columns(self.rows)])
 
-    @property
-    def _path(self) -> str:
-        return path("dags", self.dag_id)
-
-    def _span(self, start: dates.When | None, end: dates.When | None) -> run_lists.Span | None:
+    def _span(self, start: dates.When | None, end: dates.When | None) -> dates.Span | None:
         if start is None and end is None:
             return None
-        return dates.span(start or "1970-01-02", end or start or "", self.zone)
-
-    def _is_due(self) -> bool:
-        return bool(self._api.request("GET", "/lab/due", query={"dag_id": self.dag_id}))
+        earliest = dates.first_moment("1970-01-02", UTC)
+        return dates.span(start or earliest, end or start or "", self.zone)
 
 
-def find(api: Api, dag_id: str) -> Dag:
-    """The DAG as its files are now: whatever Airflow has yet to read is read first."""
-    return describe(api, dag_lookup.current(api, dag_id))
-
-
-def describe(api: Api, stored: dag_lookup.Stored) -> Dag:
-    dag_id = stored.dag_id
-    ids.check("DAG", dag_id)
-    details, summary = stored.record, stored.record["timetable_summary"]
-    operators, edges = structure(api, dag_id)
-    for task_id in operators:
-        ids.check("task", task_id)
+def find(deployment: Deployment, dag_id: str) -> Dag:
+    """The DAG as its files are now: whatever the lab's Airflow has yet to read is read first."""
+    stored = dag_lookup.current(deployment, dag_id)
+    _check_ids(deployment, stored)
+    dag = stored.dag
+    file = dag.file or dag.location
+    if not isinstance(deployment, Remote):
+        file = os.path.relpath(deployment.file_of(dag), deployment.workspace.dags)
     return Dag(
         dag_id=dag_id,
-        file=details["file"],
-        paused=details["is_paused"],
-        schedule_held=details["is_schedule_held"] and details["next_run_after"] is not None,
-        schedule="none" if summary in (None, "None") else summary,
-        periodic=details["timetable_periodic"],
-        on_the_clock=bool(details["timetable_description"]),
-        catchup=details["catchup"],
-        partitioned=details["timetable_partitioned"],
-        zone=stored.zone,
-        operators=operators,
-        edges=edges,
-        url=api.ui(path("dags", dag_id)),
-        _api=api,
+        file=file,
+        shown_file=deployment.shown_file(dag),
+        paused=dag.paused,
+        schedule_held=stored.is_schedule_held and stored.next_run_after is not None,
+        url=deployment.api.ui(path("dags", dag_id)),
+        _version=stored.version,
+        _record=dag,
+        _deployment=deployment,
     )
+
+
+def trigger(
+    deployment: Deployment,
+    dag_id: str,
+    conf: Json | str | None,
+    logical_date: dates.When | None,
+    run_id: str | None,
+    unpause: bool | None,
+) -> Run:
+    values = checked_conf(conf)
+    ids.check_run_id(run_id)
+    stored = freshness.ensure(deployment, dag_id, f"trigger {dag_id}")
+    _check_ids(deployment, stored)
+    zone = stored.version.time_zone
+    when = None if logical_date is None else dates.first_moment(logical_date, zone)
+    if when and run_lists.listing(deployment.api, dag_id, (when, when)):
+        next_step = f'Rerun it with `af.dag("{dag_id}").runs("{when.isoformat()}")[0].clear()`'
+        if not isinstance(deployment, Remote):
+            next_step += f', or forget all runs with `af.dag("{dag_id}").reset()`'
+        raise Refused(
+            f"{dag_id} already has a run for {dates.label(when, zone)}, "
+            "and Airflow allows one for each logical date.",
+            next_step=f"{next_step}.",
+        )
+    if unpause is not False:
+        unpausing.for_asked_runs(deployment, stored, "a run", is_asked=bool(unpause))
+    # SQLite's clock has whole seconds, so "now" would wait for the next one.
+    run_after = None if isinstance(deployment, Remote) else stored.now - timedelta(seconds=1)
+    record = deployment.api.runs.trigger(
+        dag_id, conf=values, logical_date=when, run_id=run_id, run_after=run_after
+    )
+    words = ["airflow", "dags", "trigger", dag_id]
+    if values:
+        words += ["--conf", json.dumps(values, ensure_ascii=False)]
+    if when:
+        words += ["--logical-date", when.isoformat()]
+    if run_id:
+        words += ["--run-id", run_id]
+    [run] = runs.load_many(deployment, [record], stored.version)
+    return replace(run, command=shlex.join(words))
+
+
+def _check_ids(deployment: Deployment, stored: dag_lookup.Stored) -> None:
+    """The lab's Airflow names a folder of logs after each. Another may keep its logs otherwise."""
+    if not isinstance(deployment, Remote):
+        ids.check("DAG", stored.dag.dag_id)
+        for task_id in stored.version.tasks:
+            ids.check("task", task_id)

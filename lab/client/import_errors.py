@@ -1,18 +1,25 @@
 """Every file that Airflow cannot import."""
 
+import contextlib
 import re
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from lab.api.models import Dag
+from lab.client.deployment import FOLDER, Deployment, Remote
 from lab.dagfiles import parsing
+from lab.dagfiles.sources import read_files
+from lab.diagnosis import import_errors, scanner
+from lab.diagnosis.catalogue.packages import REMOTE
 from lab.diagnosis.explain.wording import MAX_NAMES, listed
-from lab.diagnosis.import_errors import error_of, import_error
 from lab.diagnosis.scanner import Effect, Report
 from lab.display import ListView, View
 from lab.display.text import count
-from lab.errors import DagImportError
-from lab.rest.api import Api
+from lab.errors import BadInput, DagImportError, Forbidden
+from lab.runtime.local import Local
+from lab.workspace import Workspace, requirements
+from lab.workspace.redact import redactor
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,25 +60,78 @@ class ImportErrors(ListView[ImportFailure]):
         return "\n\n".join([self.summary, *map(str, self.entries)])
 
 
-def find(api: Api) -> ImportErrors:
+def find(deployment: Deployment) -> ImportErrors:
     """The errors of the DAG files as they are now, then those of the plugins."""
-    workspace = api.workspace
+    if isinstance(deployment, Remote):
+        return ImportErrors(tuple(_of_remote(deployment)), deployment.api.ui("/dags"))
+    local, workspace = deployment, deployment.workspace
     of_dags = [
         ImportFailure(workspace.shown(parse.file), import_error(workspace, parse.name, parse.error))
-        for parse in parsing.read_all(api)
+        for parse in parsing.read_all(local)
         if parse.error
     ]
-    return ImportErrors((*of_dags, *of_plugins(api)), api.ui("/dags"))
+    return ImportErrors((*of_dags, *of_plugins(local)), local.api.ui("/dags"))
 
 
-def of_plugins(api: Api) -> list[ImportFailure]:
-    shorten, failures = api.workspace.shortener(), []
-    for source, trace in sorted(api.request("GET", "/lab/plugin-errors").items()):
-        error = error_of(api.workspace, file := shorten(source), trace)
+def of_plugins(local: Local) -> list[ImportFailure]:
+    shorten, failures = local.workspace.shortener(), []
+    for source, trace in sorted(local.plugin.plugin_errors().items()):
+        error = error_of(local.workspace, file := shorten(source), trace)
         if "`lab up`" not in error.next_step:
             error.next_step += " Airflow loads plugins as it starts: run `lab down` and `lab up`."
         failures.append(ImportFailure(file, error))
     return failures
+
+
+def import_error(workspace: Workspace, name: str, stack_trace: str) -> DagImportError:
+    """`name` is the file's path from dags/."""
+    return error_of(workspace, workspace.shown(workspace.dag_file(name)), stack_trace)
+
+
+def error_of(workspace: Workspace, file: str, stack_trace: str) -> DagImportError:
+    """For a DAG file or a plugin, by its path from the project's root."""
+    trace = redactor(workspace)(stack_trace).rstrip()
+    paths = {name: workspace.path_of(name) for name in {file, *import_errors.own_files(trace)}}
+    sources, scan = {}, None
+    for name, path in paths.items():
+        with contextlib.suppress(OSError):
+            sources[name] = path.read_text("utf-8-sig", errors="replace")
+    # Python stops at the first error; the scan names all that old code will hit after it.
+    with contextlib.suppress(BadInput):  # gone, huge or not text: Airflow's own error stands alone
+        files, lessons = read_files(sorted(paths.values())), workspace.project.lessons
+        scan = scanner.scan(
+            *files, lessons=lessons, obey_noqa=False
+        )  # the import has failed anyway
+    return import_errors.explain(
+        file,
+        trace,
+        runtime=workspace.state.runtime,
+        requirements=requirements_of(workspace),
+        sources=sources,
+        scan=scan,
+    )
+
+
+def of_remote_dag(remote: Remote, dag: Dag) -> DagImportError | None:
+    with contextlib.suppress(Forbidden):
+        for failure in _of_remote(remote) if dag.has_import_errors else ():
+            if failure.file == remote.shown_file(dag):
+                return failure.error
+    return None
+
+
+def requirements_of(workspace: Workspace) -> tuple[str, ...] | None:
+    """The lines of a repository's requirements.txt. None for the course."""
+    if not workspace.project.is_repository:
+        return None
+    return tuple(requirements.read(workspace.root / "requirements.txt"))
+
+
+def _of_remote(remote: Remote) -> Iterator[ImportFailure]:
+    for failure in sorted(remote.api.dags.import_errors(), key=lambda failure: failure.file):
+        file = FOLDER + failure.file
+        trace = remote.redactor(failure.file)(failure.stack_trace).rstrip()
+        yield ImportFailure(file, import_errors.explain(file, trace, runtime=REMOTE))
 
 
 def by_cause(failures: Iterable[ImportFailure]) -> Iterator[str]:

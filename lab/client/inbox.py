@@ -11,13 +11,13 @@ from urllib.parse import quote
 
 import httpx
 
+from lab.api.dates import ServerTime
 from lab.display import View
 from lab.display.slack import Layout, lay_out
 from lab.display.status import Progress
 from lab.display.text import count
 from lab.errors import START, BadInput, LabFault, NotRunning, Stuck
 from lab.masking import mask_all
-from lab.rest.clock import ServerTime
 from lab.runtime import runtime_of
 from lab.wait import seconds, until
 from lab.workspace import Workspace

@@ -2,18 +2,16 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import chain
 from typing import Self
 
+from lab.api import logs
+from lab.api.log_entries import Entry
 from lab.display import View
 from lab.display.text import clip
 from lab.errors import NotFound
-from lab.rest import logs
-from lab.rest.logs import Entry
-from lab.workspace import Workspace
 
 HEAD, TAIL = 20, 40  # the lines of a long log that a view shows
 MB = 10**6
@@ -62,6 +60,8 @@ class Log(View):
         shown = [Entry(poke, "info") for poke in dict.fromkeys(pokes)]
         # Apart, because printed and logged lines reach the file by two pipes, in either order.
         shown += [line for line in self.lines if line.is_own]
+        # A line with no time is the API's own word, such as that it could not reach the log.
+        shown += [line for line in self.lines if not line.time and not line.is_own]
         return self._excerpt(shown + list(filter(_is_outcome, self.lines)), _text)
 
     @property
@@ -77,26 +77,22 @@ class Log(View):
     @property
     def _whereabouts(self) -> str:
         size = sum(self._source.sizes.values())
-        return f"The whole log, {size / MB:,.1f} MB, is in {self._source.place}"
+        return f"The whole log, {size / MB:,.1f} MB, is {self._source.place}"
 
     def _pieces(self) -> Iterator[str]:
         """The whole text, a little at a time."""
-        lines: Iterator[tuple[Entry, Iterable[str], Iterable[str]]]
-        if self.left_out or self.is_abridged:
-            lines = self._source.whole()
-        else:
-            lines = ((entry, *entry.pieces) for entry in self.lines)
+        lines = self._source.whole() if self.left_out or self.is_abridged else self.lines
         separator = ""
         try:
-            for entry, event, message in lines:
+            for entry in lines:
                 if not entry.is_marker:
                     yield separator
-                    yield from _worded(entry, event, message)
+                    yield _worded(entry, entry.error.message if entry.error else "")
                     separator = "\n"
         except FileNotFoundError:
             raise NotFound(
                 "This log has been removed, and only its ends were kept in memory.",
-                evidence=f"It was in {self._source.place}",
+                evidence=f"It was {self._source.place}",
                 next_step="If the DAG was reset meanwhile, trigger a new run.",
             ) from None
 
@@ -126,25 +122,17 @@ class Log(View):
         return [*worded(head), ("", gap), *worded(tail), *note]
 
 
-def processor_log(workspace: Workspace, file: str, since: datetime) -> Log:
-    title = f"The DAG processor's log of {workspace.shown(workspace.dag_file(file))}"
-    return Log.read(title, logs.of_processor(workspace, file, since))
-
-
 def _is_outcome(entry: Entry) -> bool:
     returned = entry.event.startswith("Done. Returned value was")
     return not entry.is_own and (returned or entry.level in ("error", "critical"))
 
 
 def _text(entry: Entry) -> str:
-    message = clip(entry.error.message, 600) if entry.error else ""
-    return "".join(_worded(entry, [entry.event], [message]))
+    return _worded(entry, clip(entry.error.message, 600) if entry.error else "")
 
 
-def _worded(entry: Entry, event: Iterable[str], message: Iterable[str]) -> Iterator[str]:
-    yield from event
-    if error := entry.error:
-        yield f": {error.type}: "
-        yield from message
-        if error.place:
-            yield f" ({error.place.file}, line {error.place.line})"
+def _worded(entry: Entry, message: str) -> str:
+    if not (error := entry.error):
+        return entry.event
+    place = f" ({error.place.file}, line {error.place.line})" if error.place else ""
+    return f"{entry.event}: {error.type}: {message}{place}"

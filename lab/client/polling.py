@@ -1,33 +1,34 @@
 """Waits for runs to end, and stops early when they cannot."""
 
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 
 from lab import wait
-from lab.diagnosis import explain
+from lab.api.models import RunKey
+from lab.api.runs import MAX_POLLED
+from lab.client import explaining, facts
+from lab.client.deployment import Deployment, Remote
+from lab.diagnosis.explain import rules
+from lab.diagnosis.explain.facts import Facts
 from lab.display.status import Progress
 from lab.display.text import count
-from lab.errors import Stuck
-from lab.rest import logs
-from lab.rest.api import Api, Json
+from lab.errors import LabError, Stuck
 from lab.workspace import storage
 
 DEFAULT_TIMEOUT = 120
+# Seconds between two looks for an obstacle. On another's server they double, up to the second.
+LOCAL_CHECKS, REMOTE_CHECKS = (1, 1), (5, 60)
+CHECK_SHARE = 0.25  # of a wait's time, at most: a large run takes long to read
 # What a task's process logs before Airflow puts the task off for a minute, three times over.
 TASK_NOT_FOUND = "Task not found in Dag during start up"
 
 
-def under_way(api: Api, dag_id: str) -> list[Json]:
-    """The ids and logical dates of a DAG's queued and running runs, oldest first."""
-    return list(api.request("GET", "/lab/unfinished", query={"dag_id": dag_id}))
-
-
 def wait_for(
-    api: Api,
+    deployment: Deployment,
     what: str,
-    unfinished: Callable[[], list[Json]],
+    unfinished: Callable[[], Sequence[RunKey]],
     timeout: float | None,
-    detail: Callable[[], str] | None = None,
     task: str | None = None,
 ) -> None:
     """Wait until `unfinished` lists no run, and stop early if waiting cannot help.
@@ -35,52 +36,69 @@ def wait_for(
     With `task`, only what holds up that task stops it.
     """
     timeout = wait.seconds(timeout, DEFAULT_TIMEOUT)
-    left: list[Json] = []
+    interval, longest = REMOTE_CHECKS if isinstance(deployment, Remote) else LOCAL_CHECKS
+    left: list[RunKey] = []
     left_at_last_check = 0
-    next_check = time.monotonic() + 1
+    next_check = time.monotonic() + interval
+
+    def check() -> LabError | None:
+        if not isinstance(deployment, Remote):
+            storage.require_room(deployment.workspace)
+        if len(left) > 1:
+            is_one_page = isinstance(deployment, Remote) and len(left) == MAX_POLLED
+            progress.show(f"{'at least ' if is_one_page else ''}{count(len(left), 'run')} to go")
+        # Looking for an obstacle is costly, and while runs keep ending there is none.
+        if len(left) < left_at_last_check:
+            return None
+        state = facts.for_wait(deployment, left[0].dag_id, left[0].run_id or None)
+        if len(left) == 1:
+            progress.show(tally(task.state or "not started" for task in state.tasks))
+        if not _obstacle(state, task):
+            return None
+        # The facts come from several requests, between which the runs may have moved on or ended.
+        return _obstacle(facts.for_wait(deployment, left[0].dag_id, left[0].run_id or None), task)
 
     def done() -> bool | None:
-        nonlocal left_at_last_check, next_check
+        nonlocal interval, left_at_last_check, next_check
         left[:] = unfinished()
         if not left:
             return True
-        if time.monotonic() >= next_check:
-            progress.show(detail() if detail else f"{count(len(left), 'run')} to go")
-            storage.require_room(api.workspace)
-            # Looking for an obstacle is costly, and while runs keep ending there is none.
-            if len(left) >= left_at_last_check and (
-                obstacle := explain.obstacle(api, left[0]["dag_id"], left[0]["dag_run_id"], task)
-                or _undefined_task(api, left[0], task)
-            ):
+        if (began := time.monotonic()) >= next_check:
+            if obstacle := check():
                 if not unfinished():  # the obstacle may be the very state that was waited for
                     return True
                 raise obstacle
-            left_at_last_check = len(left)
-            next_check = time.monotonic() + 1
+            left_at_last_check, interval = len(left), min(2 * interval, longest)
+            now = time.monotonic()
+            next_check = now + max(interval, (now - began) / CHECK_SHARE)
         return None
 
     def timed_out() -> Stuck:
         words = f"Gave up waiting for {what} after {timeout:g} s. Airflow carries on with it."
-        return explain.gave_up(api, left[0]["dag_id"], left[0]["dag_run_id"], words)
+        return explaining.gave_up(deployment, left[0].dag_id, left[0].run_id or None, words)
 
     with Progress(f"Waiting for {what}") as progress:
-        wait.until(done, timeout=timeout, give_up=timed_out)
+        wait.until(done, timeout=timeout, give_up=timed_out, **deployment.api.transport.pauses)
 
 
-def _undefined_task(api: Api, run: Json, wanted: str | None) -> Stuck | None:
+def tally(states: Iterable[str]) -> str:
+    return ", ".join(f"{n} {state}" for state, n in sorted(Counter(states).items()))
+
+
+def _obstacle(state: Facts, task: str | None) -> LabError | None:
+    """The reason why waiting for this run, or for one task of it, cannot help."""
+    diagnosis = rules.obstacle(state, task)
+    return diagnosis.as_error() if diagnosis else _undefined_task(state, task)
+
+
+def _undefined_task(state: Facts, wanted: str | None) -> Stuck | None:
     """The error for a task that did not find itself when it imported the DAG's file."""
-    dag_id, run_id = run["dag_id"], run["dag_run_id"]
-    query = {"dag_id": dag_id, "run_id": run_id}
-    for task in api.request("GET", "/lab/rescheduled", query=query) if run_id else []:
-        task_id = task["task_id"]
-        if wanted and wanted.partition("[")[0] != task_id:
-            continue
-        log = logs.of_task(
-            api.workspace, dag_id, run_id, task_id, task["try_number"], task["map_index"]
-        )
-        if any(entry.event == TASK_NOT_FOUND for entry in logs.last_process(log.read().entries)):
+    for task in state.tasks_in("up_for_reschedule"):
+        is_wanted = wanted in (None, task.name, task.task_id)
+        if is_wanted and state.logged(task, TASK_NOT_FOUND):
             return Stuck(
-                f"The task {task_id} cannot start: the file of {dag_id} no longer defines it.",
+                f"The task {task.task_id} cannot start: the file of {task.dag_id} no longer "
+                "defines it.",
                 evidence="Each task imports the file again. Either the file has changed since the "
                 "run began,\nor its task ids come from something that varies, such as the clock.",
                 next_step='End this run with `run.mark("failed")`. Once the file gives the same '

@@ -7,7 +7,7 @@ from lab.client import ids
 from lab.display import View
 from lab.display.text import count
 from lab.errors import BadInput
-from lab.rest.api import Api
+from lab.runtime.local import Local
 from lab.runtime.project_settings.records import MAX_SLOTS
 
 UNLIMITED = -1
@@ -32,12 +32,12 @@ class Pool(View):
         return f"Pool {self.name} has {size}."
 
 
-def save(api: Api, name: str, slots: int) -> Pool:
+def save(local: Local, name: str, slots: int) -> Pool:
     ids.check_name("a pool's name", name, MAX_NAME_LENGTH)
     if type(slots) is not int or not UNLIMITED <= slots <= MAX_SLOTS:
         raise BadInput(
             f"A pool cannot have {slots!r:.80} slots.",
             next_step="Give a whole number, such as 2. 0 lets no task run, and -1 means no limit.",
         )
-    api.overwrite("/pools", {"name": name, "slots": slots})
-    return Pool(name, slots, api.ui("/pools"))
+    local.api.settings.save("pools", [{"name": name, "slots": slots}])
+    return Pool(name, slots, local.api.ui("/pools"))

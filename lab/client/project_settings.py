@@ -3,14 +3,16 @@
 import hashlib
 import json
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 
+from lab.api.models import Json
+from lab.api.settings import Kind
 from lab.client.connections import api_url
 from lab.client.inbox import Inbox
 from lab.display.text import columns
-from lab.rest.api import Api, Json
 from lab.runtime import allowed, lifecycle, project_settings, restarts
+from lab.runtime.local import Local
 from lab.runtime.project_settings import Connection, ProjectSettings
 from lab.workspace import Workspace, reach
 from lab.workspace.files import read_record, write_record
@@ -59,9 +61,9 @@ def reach_notes(workspace: Workspace, settings: ProjectSettings) -> list[str]:
     return said
 
 
-def apply(api: Api, inbox: Inbox) -> None:
+def apply(local: Local, inbox: Inbox) -> None:
     """Follow each change to the files. What the user has set since stays."""
-    workspace = api.workspace
+    workspace = local.workspace
     if not workspace.project.is_repository:
         return
     with workspace.lock("settings"):
@@ -70,40 +72,35 @@ def apply(api: Api, inbox: Inbox) -> None:
         record = _read(workspace.applied_settings)
         before, earlier_hosts = record.get("applied", {}), record.get("hosts", [])
         hosts = allowed.read(workspace).hosts
-        for where, wanted in _entities(workspace, settings, inbox).items():
+        for kind, wanted in _entities(workspace, settings, inbox).items():
+            where = f"/{kind}"  # as the record names it
             digests = {name: _digest(workspace, entity) for name, entity in wanted.items()}
             earlier = before.get(where, {})
             changed = {name for name in wanted if earlier.get(name) != digests[name]}
             gone = sorted(earlier.keys() - wanted.keys() - {DEFAULT_POOL})
-            if where == "/connections":  # an overwrite would keep a password that was removed
+            if kind == "connections":  # an overwrite would keep a password that was removed
                 gone += changed
-            actions = [
-                _action("delete", gone, action_on_non_existence="skip"),
-                _action("create", [wanted[n] for n in changed], action_on_existence="overwrite"),
-                _action("create", [*wanted.values()], action_on_existence="skip"),
-            ]
-            # Airflow lists errors in a reply's body only for actions that are set to "fail".
-            for action in actions:
-                if action["entities"]:
-                    api.patch(where, {"actions": [action]})
+            local.api.settings.delete(kind, gone)
+            local.api.settings.save(kind, [wanted[name] for name in changed])
+            local.api.settings.save(kind, [*wanted.values()], overwrite=False)
             if digests:
                 now[where] = digests
         # A new record makes Airflow read every DAG file again, and one may call a host as it loads.
         if (now, hosts) != (before, earlier_hosts):
             record = {"applied": now, "from_dot_env": settings.from_dot_env, "hosts": hosts}
             write_record(workspace.applied_settings, FORMAT, record)
-    if hosts != earlier_hosts and "--allow-host" in str(api.get("/plugins/importErrors")):
+    if hosts != earlier_hosts and "--allow-host" in str(local.api.dags.plugin_errors()):
         restarts.forget(workspace)  # the servers import a plugin only as they start
         lifecycle.up(workspace)
 
 
 def _entities(
     workspace: Workspace, settings: ProjectSettings, inbox: Inbox
-) -> dict[str, dict[str, Json]]:
-    """As Airflow's API takes them, by their address and their name."""
+) -> dict[Kind, dict[str, Json]]:
+    """As Airflow's API takes them, by their kind and their name."""
     missing, webhook = allowed.withheld(workspace, settings), str(inbox.connection_url())
     return {
-        "/variables": {
+        "variables": {
             key: {
                 "key": key,
                 "value": project_settings.redirect_webhooks(variable.value, webhook),
@@ -111,20 +108,20 @@ def _entities(
             }
             for key, variable in settings.variables.items()
         },
-        "/pools": {
+        "pools": {
             name: {"name": name, "slots": pool.slots, "description": pool.description}
             for name, pool in settings.pools.items()
         },
-        "/connections": {
-            conn_id: _connection(conn_id, found, inbox)
-            for conn_id, found in settings.connections.items()
+        "connections": {
+            conn_id: _connection(conn_id, connection, inbox)
+            for conn_id, connection in settings.connections.items()
             if conn_id not in missing
         },
     }
 
 
-def _connection(conn_id: str, found: Connection, inbox: Inbox) -> Json:
-    fields = found.fields
+def _connection(conn_id: str, connection: Connection, inbox: Inbox) -> Json:
+    fields = connection.fields
     if reach.is_slack(fields):  # nothing of the team's own is kept: a token, a proxy or a base_url
         webhook = str(inbox.connection_url())
         fields = dict.fromkeys(fields) | {
@@ -136,10 +133,6 @@ def _connection(conn_id: str, found: Connection, inbox: Inbox) -> Json:
         }
     extra = json.dumps(fields["extra"]) if fields["extra"] else None
     return fields | {"connection_id": conn_id, "extra": extra}
-
-
-def _action(verb: str, entities: Sequence[object], **options: str) -> Json:
-    return {"action": verb, "entities": entities, **options}
 
 
 def _digest(workspace: Workspace, entity: Json) -> str:

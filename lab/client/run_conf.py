@@ -2,8 +2,8 @@
 
 import json
 
+from lab.api.models import Json
 from lab.errors import BadInput
-from lab.rest.api import Json
 
 MAX_CONF_BYTES = 1_000_000
 

@@ -1,56 +1,105 @@
 """Several runs of one DAG."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from typing import Any
 
+from lab.api import models
+from lab.api.client import Api
+from lab.api.dates import Span
+from lab.api.models import DagVersion
+from lab.api.runs import within
+from lab.api.transport import path
 from lab.client import runs
+from lab.client.deployment import Deployment
 from lab.client.runs import Run
 from lab.display import ListView, calendar
 from lab.display.text import columns, count
-from lab.rest.api import Api, Json, path
 
-Span = tuple[datetime, datetime]
+BATCH = 100  # runs whose tasks are read together
 
 
 @dataclass(frozen=True, repr=False)
 class Runs(ListView[Run]):
-    """Oldest first, by logical date where there is one."""
+    """Oldest first, by logical date where there is one.
+
+    In a long list, a run's tasks are read only when that run is taken from the list.
+    """
 
     dag_id: str
-    runs: tuple[Run, ...]
+    records: tuple[models.Run, ...]
     url: str
+    _version: DagVersion = field(compare=False)
+    _deployment: Deployment = field(compare=False)
+    _loaded: dict[str, Run] = field(default_factory=dict, compare=False)
 
     template = "runs"
 
     @property
-    def _items(self) -> tuple[Run, ...]:
-        return self.runs
+    def runs(self) -> tuple[Run, ...]:
+        return tuple(self)
+
+    @property
+    def zone(self) -> tzinfo:
+        return self._version.time_zone or UTC
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __iter__(self) -> Iterator[Run]:
+        return self._in_batches(self.records)
+
+    def in_state(self, state: str) -> Iterator[Run]:
+        return self._in_batches(tuple(run for run in self.records if run.state == state))
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return tuple(self._in_batches(self.records[index]))
+        return self._load((self.records[index],))[0]
+
+    @property
+    def rows(self) -> list[tuple[str, str, str]]:
+        return [(self.date_of(run), run.run_type, run.state) for run in self.records]
 
     @property
     def months(self) -> tuple[list[calendar.Month], int]:
         """A calendar, if any run came from a schedule or a backfill."""
-        if not any(run.run_type in ("scheduled", "backfill") for run in self.runs):
+        if not any(run.run_type in ("scheduled", "backfill") for run in self.records):
             return [], 0
-        dated = [(run.logical_date, run) for run in self.runs if run.logical_date]
-        return calendar.months((when.astimezone(run.zone).date(), run.state) for when, run in dated)
+        dated = [(run.logical_date, run.state) for run in self.records if run.logical_date]
+        return calendar.months((when.astimezone(self.zone).date(), state) for when, state in dated)
+
+    def date_of(self, run: models.Run) -> str:
+        return runs.date_of(run, self.zone)
+
+    def url_of(self, run: models.Run) -> str:
+        return self.url + path(run.run_id)
 
     def __str__(self) -> str:
-        rows = [(run.date, run.run_type, run.state) for run in self.runs]
-        return "\n".join([f"{count(len(rows), 'run')} of {self.dag_id}", *columns(rows)])
+        return "\n".join([f"{count(len(self), 'run')} of {self.dag_id}", *columns(self.rows)])
+
+    def _in_batches(self, records: tuple[models.Run, ...]) -> Iterator[Run]:
+        for start in range(0, len(records), BATCH):
+            yield from self._load(records[start : start + BATCH])
+
+    def _load(self, records: tuple[models.Run, ...]) -> list[Run]:
+        lacking = [record for record in records if record.run_id not in self._loaded]
+        for run in runs.load_many(self._deployment, lacking, self._version):
+            self._loaded[run.run_id] = run
+        return [self._loaded[record.run_id] for record in records]
 
 
-def listing(api: Api, dag_id: str, span: Span | None = None, **query: object) -> list[Json]:
-    where = path("dags", dag_id, "dagRuns")
-    found = api.all(where, "dag_runs", order_by="id", **_within(span), **query)
-    return sorted(found, key=lambda r: datetime.fromisoformat(r["logical_date"] or r["run_after"]))
+def listing(api: Api, dag_id: str, span: Span | None = None) -> list[models.Run]:
+    records = api.runs.find(dag_id, **within(span))
+    return sorted(records, key=lambda run: run.logical_date or run.run_after)
 
 
-def load(api: Api, dag_id: str, found: list[Json], span: Span | None = None) -> Runs:
-    snapshots = runs.load_many(api, dag_id, found, **_within(span))
-    return Runs(dag_id, tuple(snapshots), api.ui(path("dags", dag_id, "runs")))
-
-
-def _within(span: Span | None) -> dict[str, str]:
-    if span is None:
-        return {}
-    return {"logical_date_gte": span[0].isoformat(), "logical_date_lte": span[1].isoformat()}
+def load(
+    deployment: Deployment, dag_id: str, records: list[models.Run], version: DagVersion
+) -> Runs:
+    url = deployment.api.ui(path("dags", dag_id, "runs"))
+    result = Runs(dag_id, tuple(records), url, version, deployment)
+    if len(records) <= BATCH:
+        result._load(result.records)
+    return result

@@ -1,27 +1,27 @@
 """One run of a DAG, as it was when it was looked at."""
 
 import contextlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, tzinfo
-from functools import cache, cached_property
+from datetime import UTC, datetime, tzinfo
 from itertools import groupby
 
 from lab import wait
-from lab.client import freshness
-from lab.client.polling import DEFAULT_TIMEOUT, under_way, wait_for
+from lab.api import dates, models
+from lab.api.models import DagVersion, Edges, RunKey
+from lab.api.runs import ANY
+from lab.api.transport import path
+from lab.client import child_runs, explaining, freshness
+from lab.client.deployment import Deployment
+from lab.client.polling import DEFAULT_TIMEOUT, tally, wait_for
 from lab.client.tasks import Task
 from lab.client.timeline import Timeline, timeline_of
 from lab.client.xcoms import XCom, XComs
-from lab.diagnosis import explain
+from lab.diagnosis.explain import Explanation
 from lab.display import ListView, View, graph
 from lab.display.text import clip, columns
 from lab.errors import LabError, Stuck, not_found
-from lab.rest import child_runs, dates, schedules, xcoms
-from lab.rest.api import Api, Json, path
-from lab.rest.structure import Edges, structure, version_of
-from lab.workspace.redact import redactor
 
 FINISHED = ("success", "failed")
 TASK_STATES = (
@@ -29,34 +29,26 @@ TASK_STATES = (
     *("scheduled", "queued", "running", "restarting", "deferred", "awaiting_input"),
     *("up_for_retry", "up_for_reschedule", "upstream_failed", "skipped", "removed"),
 )
-# A mapped task is drawn in the first of these states that any of its instances is in.
+# A task with several instances is drawn in the first of these states that any of them is in.
 WORST_FIRST = ("failed", "upstream_failed", "up_for_retry", "running")
 
 
-@dataclass(frozen=True, repr=False)
-class Run(View):
-    dag_id: str
-    run_id: str
-    state: str
-    run_type: str  # "manual", "scheduled", "backfill", "operator_triggered" or "asset_triggered"
-    conf: Json
-    logical_date: datetime | None
-    data_interval: tuple[datetime | None, datetime | None]
-    run_after: datetime
-    began: datetime  # when it was queued, or last cleared
-    started_at: datetime | None
-    ended_at: datetime | None
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Run(models.Run, View):
     tasks: tuple[Task, ...]
-    edges: Edges
-    zone: tzinfo  # the DAG's
     url: str
-    _api: Api = field(compare=False)
     command: str = ""  # the `airflow` command that does what made this run
+    # Why it failed, for its view. Only a run that was waited for or marked has this.
+    explanation: Explanation | None = field(default=None, compare=False)
+    _version: DagVersion = field(compare=False)
+    _deployment: Deployment = field(compare=False)
 
     template = "run"
+    __repr__ = View.__repr__
 
     def __getitem__(self, name: str) -> Task:
-        """A task by its id; one of a mapped task's instances as "square[2]"."""
+        """A task by its id, one of a mapped task's instances as "square[2]", and a loop's
+        iteration as "refine.improve#3"."""
         by_name = {task.name: task for task in self.tasks}
         if name not in by_name:
             raise not_found("task", name, by_name, f"in this run of {self.dag_id}")
@@ -65,112 +57,128 @@ class Run(View):
     def __iter__(self) -> Iterator[Task]:
         return iter(self.tasks)
 
-    @cached_property
-    def explanation(self) -> explain.Explanation | None:
-        """A failed run's cause, for its view. It is worked out when first asked for."""
-        if self.state == "failed":
-            # Airflow may be down by now, or the run deleted or cleared.
-            with contextlib.suppress(LabError):
-                if dates.read(self._api.get(self._path)["end_date"]) == self.ended_at:
-                    return self.explain()
-        return None
+    @property
+    def data_interval(self) -> tuple[datetime | None, datetime | None]:
+        return self.data_interval_start, self.data_interval_end
+
+    @property
+    def started_at(self) -> datetime | None:
+        return self.start_date
+
+    @property
+    def ended_at(self) -> datetime | None:
+        return self.end_date
+
+    @property
+    def edges(self) -> Edges:
+        return self._version.edges
+
+    @property
+    def zone(self) -> tzinfo:
+        """The DAG's time zone, or UTC where that is not known."""
+        return self._version.time_zone or UTC
 
     def refresh(self) -> "Run":
         """The run as it is now."""
-        return replace(load(self._api, self.dag_id, self.run_id), command=self.command)
+        record = self._deployment.api.runs.get(self.dag_id, self.run_id)
+        [now] = load_many(self._deployment, [record], self._version)
+        is_unchanged = (now.state, now.end_date) == (self.state, self.end_date)
+        explanation = self.explanation if is_unchanged else None
+        return replace(now, command=self.command, explanation=explanation)
 
     def wait(self, timeout: float | None = DEFAULT_TIMEOUT) -> "Run":
-        """The run once it has ended. A failed run is returned, not raised."""
+        """The run once it has ended. A failed run is returned, not raised.
 
-        def unfinished() -> list[Json]:
-            return [r for r in under_way(self._api, self.dag_id) if r["dag_run_id"] == self.run_id]
-
-        def detail() -> str:
-            found = self._api.all(self._path + "/taskInstances", "task_instances")
-            return tally(task["state"] or "not started" for task in found)
-
-        wait_for(self._api, f"the run of {self.dag_id}", unfinished, timeout, detail)
-        ended = self.refresh()
-        # Explaining a failed run waits for its alerts, and lets its view outlive a reset.
-        _ = ended.explanation
-        return ended
+        `timeout` is in seconds: `run = af.trigger("orders").wait(timeout=600)`.
+        """
+        runs = self._deployment.api.runs
+        wait_for(
+            self._deployment,
+            f"the run of {self.dag_id}",
+            lambda: runs.unfinished(self.dag_id, self.run_id),
+            timeout,
+        )
+        return self.refresh()._explained()
 
     def wait_for(self, task: str, state: str, timeout: float | None = 60) -> "Run":
-        """The run once a task is in a state on its way, such as "deferred" or "running"."""
+        """The run once a task is in a state on its way: `run.wait_for("sensor", "deferred")`."""
         if state not in TASK_STATES:
             raise not_found("task state", state, TASK_STATES)
         now = self
 
-        def unfinished() -> list[Json]:
+        def unfinished() -> list[RunKey]:
             nonlocal now
-            now = self.refresh()
-            # Until a mapped task has expanded, it is one instance with no index.
-            unexpanded = any(t.state is None and str(task).startswith(f"{t.name}[") for t in now)
-            if not unexpanded and now[task].state == state:
+            now = now.refresh()
+            if not now._may_get(str(task)) and now[task].state == state:
                 return []
             if now.state in FINISHED:
                 raise Stuck(
                     f"The run has ended with {now[task]}, so that task will not be {state}.",
                     next_step="Trigger a new run, or use `run.wait()` to wait for the end.",
                 )
-            return [{"dag_id": self.dag_id, "dag_run_id": self.run_id}]
+            return [now]
 
-        wait_for(self._api, f"{task} to be {state}", unfinished, timeout, str, task)
-        return now
+        wait_for(self._deployment, f"{task} to be {state}", unfinished, timeout, task)
+        return now._explained()
 
     def xcoms(self) -> XComs:
-        place = {task.name: index for index, task in enumerate(self.tasks)}
-        entries = [
-            XCom(xcoms.task_name(entry), entry["key"], xcoms.value_of(self._api, entry))
-            for entry in xcoms.listing(self._api, self.dag_id, self.run_id)
-        ]
-        entries.sort(key=lambda entry: (place.get(entry.task, len(place)), entry.key))
-        return XComs(self.dag_id, tuple(entries), redactor(self._api.workspace))
+        """Every value that its tasks stored."""
+        xcoms = self._deployment.api.xcoms
+        stored = defaultdict(list)
+        for xcom in sorted(xcoms.find(self.dag_id, self.run_id), key=lambda xcom: xcom.key):
+            stored[xcom.task_id, xcom.map_index].append(xcom)
+        now = self if self.state in FINISHED else self.refresh()
+        entries = (
+            XCom(task.name, xcom.key, xcoms.value(xcom))
+            for task in now.tasks
+            for xcom in stored[task.task_id, task.map_index]
+            if xcom.is_of(task)
+        )
+        return XComs(self.dag_id, tuple(entries), self._deployment.redactor())
 
     def triggered_runs(self) -> "Triggered":
         """The runs that this one has started so far, by TriggerDagRunOperator or by an asset."""
-        parent = self.refresh()
-        found = child_runs.children_of(self._api, self.dag_id, self.run_id)
-        children = tuple(load(self._api, child.dag_id, child.run_id) for child in found)
-        return Triggered(parent, children, tuple(child.cause for child in found))
+        api, parent = self._deployment.api, self.refresh()
+        xcoms = api.xcoms.find(self.dag_id, self.run_id)
+        children = child_runs.children_of(api, parent.tasks, xcoms)
+        runs = tuple(load(self._deployment, child.dag_id, child.run_id) for child in children)
+        return Triggered(parent, runs, tuple(child.cause for child in children))
 
-    def explain(self) -> explain.Explanation:
+    def explain(self) -> Explanation:
         """Why the run failed, is stuck, or is green but wrong."""
-        return explain.of_run(self._api, self.dag_id, self.run_id)
+        return explaining.of_run(self._deployment, self.dag_id, self.run_id)
 
     def timeline(self) -> Timeline:
         """Which task ran when, and what it waited for."""
         now = self.refresh()
         title = f"Timeline of {now.dag_id} ({now.date}): {now.state}"
-        return timeline_of(self._api, title, [now], now.url)
+        return timeline_of(self._deployment, title, [now], now.url)
 
     def clear(self) -> "Run":
         """Make Airflow run all of it again, with the DAG's code as it is saved now."""
-        freshness.ensure(self._api, self.dag_id)
-        self._api.post(self._path + "/clear", {"dry_run": False, "run_on_latest_version": True})
-        return load(self._api, self.dag_id, self.run_id)
+        freshness.ensure(self._deployment, self.dag_id, "clear the run")
+        self._deployment.api.runs.clear(self.dag_id, self.run_id)
+        return load(self._deployment, self.dag_id, self.run_id)
 
     def mark(self, state: str) -> "Run":
         """Set the run to "success" or "failed" without running it, as the UI's button does."""
-        self._api.patch(self._path, {"state": state})
-        return load(self._api, self.dag_id, self.run_id)
+        self._deployment.api.transport.require_writable("mark the run")
+        self._deployment.api.runs.mark(self.dag_id, self.run_id, state)
+        return load(self._deployment, self.dag_id, self.run_id)._explained()
 
     @property
     def date(self) -> str:
         """The logical date in words."""
-        if self.logical_date is None:
-            return "no logical date"
-        # A date with microseconds came from the clock, and would differ in every saved output.
-        if self.logical_date.microsecond:
-            return "dated when it was triggered"
-        return dates.label(self.logical_date, self.zone)
+        return date_of(self, self.zone)
 
     def panel(self, title: str = "", cause: str | None = None) -> graph.Panel:
         nodes = []
         for task_id, group in groupby(self.tasks, key=lambda task: task.task_id):
             instances = list(group)
             states = [task.state or "not started" for task in instances]
-            caption = instances[0].status if instances[0].map_index < 0 else tally(states)
+            caption = instances[0].status if instances[0].name == task_id else tally(states)
+            if passes := instances[-1].iteration:
+                caption = f"loop ×{passes}: {caption}"
             others = [state for state in states if state not in ("success", "skipped")]
             ranked = [*WORST_FIRST, *others, "skipped", "success"]
             worst = next(state for state in ranked if state in states)
@@ -190,20 +198,39 @@ class Run(View):
         return "\n".join(lines)
 
     @property
+    def hint(self) -> str:
+        is_unexplained = self.state == "failed" and not self.explanation
+        return "`run.explain()` says why it failed." if is_unexplained else ""
+
+    @property
     def conf_text(self) -> str:
         # Sorted, because PostgreSQL keeps JSON keys in an order of its own.
-        return clip(redactor(self._api.workspace)(repr(dict(sorted(self.conf.items())))), 300)
+        conf = dict(sorted((self.conf or {}).items()))
+        return clip(self._deployment.redactor()(repr(conf)), 300)
 
     @property
     def command_text(self) -> str:
-        return redactor(self._api.workspace)(self.command)
+        return self._deployment.redactor()(self.command)
 
     def __str__(self) -> str:
-        return f"{self.summary}\n{self.explanation}" if self.explanation else self.summary
+        return f"{self.summary}\n{self.explanation or self.hint}".rstrip()
 
-    @property
-    def _path(self) -> str:
-        return path("dags", self.dag_id, "dagRuns", self.run_id)
+    def _explained(self) -> "Run":
+        """Explaining a failed run waits for its alerts, and lets its view outlive a reset."""
+        if self.state == "failed" and not self.explanation:
+            with contextlib.suppress(LabError):  # it may have been deleted meanwhile
+                return replace(self, explanation=self.explain())
+        return self
+
+    def _may_get(self, name: str) -> bool:
+        """Whether a task of that name may yet come, when a mapping expands or a loop goes on."""
+        if self.state in FINISHED or any(task.name == name for task in self.tasks):
+            return False
+        return any(
+            (task.state is None or task.iteration)
+            and name.startswith((f"{task.task_id}[", f"{task.task_id}#"))
+            for task in self.tasks
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -224,10 +251,9 @@ class Triggered(ListView[Run]):
         """The same once the parent and every run that it starts have ended."""
         timeout = wait.seconds(timeout, DEFAULT_TIMEOUT)
         parent = self.parent.wait(timeout)
-        child_runs.wait_for_asset_runs(parent._api, parent.dag_id, parent.run_id, timeout)
-        for child in parent.triggered_runs():
-            child.wait(timeout)
-        return parent.triggered_runs()
+        child_runs.wait_for_asset_runs(parent._deployment, parent.dag_id, parent.run_id, timeout)
+        started = parent.triggered_runs()
+        return replace(started, runs=tuple(child.wait(timeout) for child in started))
 
     @property
     def picture(self) -> str | None:
@@ -241,52 +267,51 @@ class Triggered(ListView[Run]):
         return "\n".join(lines if self.runs else [*lines, "It has started no other run."])
 
 
-def tally(states: Iterator[str] | Sequence[str]) -> str:
-    return ", ".join(f"{n} {state}" for state, n in sorted(Counter(states).items()))
+def date_of(run: RunKey, zone: tzinfo) -> str:
+    if run.logical_date is None:
+        return "no logical date"
+    # A date with microseconds came from the clock, and would differ in every saved output.
+    if run.logical_date.microsecond:
+        return "dated when it was triggered"
+    return dates.label(run.logical_date, zone)
 
 
-def load(api: Api, dag_id: str, run_id: str) -> Run:
-    return load_many(api, dag_id, [api.get(path("dags", dag_id, "dagRuns", run_id))])[0]
+def load(deployment: Deployment, dag_id: str, run_id: str) -> Run:
+    return load_many(deployment, [deployment.api.runs.get(dag_id, run_id)])[0]
 
 
-def load_many(api: Api, dag_id: str, found: list[Json], **narrow: str | None) -> list[Run]:
-    """Snapshots of runs of one DAG. `narrow` is a query that their tasks all match."""
-    if not found:
+def load_many(
+    deployment: Deployment, records: Sequence[models.Run], known: DagVersion | None = None
+) -> list[Run]:
+    """Runs of one DAG, with their tasks. `known` is a version of the DAG that need not be read."""
+    if not records:
         return []
-    which = found[0]["dag_run_id"] if len(found) == 1 else "~"
-    where = path("dags", dag_id, "dagRuns", which, "taskInstances")
-    zone = schedules.zone_of(api, dag_id)
-    structure_of = cache(lambda version: structure(api, dag_id, version))
-    by_run: dict[str, list[Task]] = {}
-    for data in api.all(where, "task_instances", order_by="id", **narrow):
-        by_run.setdefault(data["dag_run_id"], []).append(Task.of(api, data))
+    api, dag_id = deployment.api, records[0].dag_id
+    due = [record.run_after for record in records]
+    if len(records) == 1:
+        listed = api.tasks.find(dag_id, records[0].run_id)
+    else:
+        listed = api.tasks.find(dag_id, ANY, run_after_gte=min(due), run_after_lte=max(due))
+    by_run = defaultdict(list)
+    for task in listed:
+        by_run[task.run_id].append(Task(**vars(task), _deployment=deployment))
+    versions = {known.number: known} if known else {}
+    for number in {record.version for record in records} - versions.keys():
+        versions[number] = api.dags.version(dag_id, number)
+    depths = {number: graph.depths(each.tasks, each.edges) for number, each in versions.items()}
 
-    def snapshot(data: Json) -> Run:
-        run_id, run_after = data["dag_run_id"], datetime.fromisoformat(data["run_after"])
-        operators, edges = structure_of(version_of(data))
-        place = {task_id: index for index, task_id in enumerate(operators)}
-        own = by_run.get(run_id, [])
-        own.sort(key=lambda t: (place.get(t.task_id, len(place)), t.task_id, t.map_index))
+    def snapshot(record: models.Run) -> Run:
+        depth = depths[record.version]
+
+        def place(task: Task) -> tuple[int, str, int, int]:
+            return depth.get(task.task_id, len(depth)), task.task_id, task.iteration, task.map_index
+
         return Run(
-            dag_id=dag_id,
-            run_id=run_id,
-            state=data["state"],
-            run_type=data["run_type"],
-            conf=data["conf"] or {},
-            logical_date=dates.read(data["logical_date"]),
-            data_interval=(
-                dates.read(data["data_interval_start"]),
-                dates.read(data["data_interval_end"]),
-            ),
-            run_after=run_after,
-            began=dates.read(data["queued_at"] or data["start_date"]) or run_after,
-            started_at=dates.read(data["start_date"]),
-            ended_at=dates.read(data["end_date"]),
-            tasks=tuple(own),
-            edges=edges,
-            zone=zone,
-            url=api.ui(path("dags", dag_id, "runs", run_id)),
-            _api=api,
+            **vars(record),
+            tasks=tuple(sorted(by_run[record.run_id], key=place)),
+            url=api.ui(path("dags", dag_id, "runs", record.run_id)),
+            _version=versions[record.version],
+            _deployment=deployment,
         )
 
-    return [snapshot(data) for data in found]
+    return [snapshot(record) for record in records]

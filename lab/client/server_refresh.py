@@ -6,39 +6,39 @@ from lab import runtime
 from lab.client import connections, project_settings
 from lab.client.inbox import Inbox
 from lab.display.status import notice
-from lab.rest.api import Api
 from lab.runtime import restarts
+from lab.runtime.local import Local
 from lab.runtime.project_settings import astro_yaml, dot_env
 from lab.workspace import Workspace
 from lab.workspace.content_digest import digest
 from lab.workspace.files import write_atomic
 
 
-def refresh(api: Api, *, wait_for_tasks: bool) -> None:
+def refresh(local: Local, *, wait_for_tasks: bool) -> None:
     """Without `wait_for_tasks`, a restart that would kill a task is put off.
 
     So a user can still look at a DAG, and stop its run, while a task of it hangs.
     """
-    workspace = api.workspace
+    workspace = local.workspace
     if changes := restarts.changes(workspace):
         changed = ", ".join(changes[:3]) + (" and more" if changes[3:] else "")
         # Asked in any case, since it raises if Airflow is down. Only the user starts it.
-        if (tasks := restarts.tasks_under_way(api)) and not wait_for_tasks:
+        if (tasks := restarts.tasks_under_way(local.api)) and not wait_for_tasks:
             notice(f"Airflow has yet to restart for a change to {changed}: {tasks[0]} is running.")
         else:
             runtime.up(workspace)
-            connections.keep_current(api, Inbox.of(workspace))  # the inbox may have a new port
+            connections.keep_current(local, Inbox.of(workspace))  # the inbox may have a new port
             notice(f"Restarted Airflow, to take up a change to {changed}.")
     # Only after a change, since applying the files also brings back a Variable that was deleted.
     if workspace.project.is_repository and not _has_settings(workspace):
-        apply_settings(api)
+        apply_settings(local)
 
 
-def apply_settings(api: Api) -> None:
+def apply_settings(local: Local) -> None:
     """Give Airflow the Variables, pools and connections of a repository's settings files."""
-    files = _files_digest(api.workspace)  # first, so that an edit in between counts as a change
-    project_settings.apply(api, Inbox.of(api.workspace))
-    write_atomic(_record_file(api.workspace), _record(api.workspace, files))
+    files = _files_digest(local.workspace)  # first, so that an edit in between counts as a change
+    project_settings.apply(local, Inbox.of(local.workspace))
+    write_atomic(_record_file(local.workspace), _record(local.workspace, files))
 
 
 def _has_settings(workspace: Workspace) -> bool:

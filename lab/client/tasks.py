@@ -2,58 +2,51 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
+from lab.api import models
+from lab.api.models import Json
 from lab.client import freshness
+from lab.client.deployment import Deployment, log_page
 from lab.client.logs import Log
 from lab.display import View
 from lab.display.text import clip
 from lab.errors import BadInput, NotFound, Refused, not_found
-from lab.rest import dates, logs, xcoms
-from lab.rest.api import Api, Json, path
-from lab.rest.structure import structure
 
 
-@dataclass(frozen=True, repr=False)
-class Task(View):
-    dag_id: str
-    run_id: str
-    task_id: str
-    map_index: int
-    name: str  # the task id, and its map index if it has one: "square[2]"
-    state: str | None  # None until the scheduler has decided anything
-    tries: int
-    operator: str
-    pool: str
-    started_at: datetime | None
-    ended_at: datetime | None
-    rendered: Json = field(compare=False)  # its templated arguments, as filled in
-    _api: Api = field(compare=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Task(models.Task, View):
+    _deployment: Deployment = field(compare=False)
 
-    @classmethod
-    def of(cls, api: Api, data: Json) -> Self:
-        return cls(
-            dag_id=data["dag_id"],
-            run_id=data["dag_run_id"],
-            task_id=data["task_id"],
-            map_index=data["map_index"],
-            name=xcoms.task_name(data),
-            state=data["state"],
-            tries=data["try_number"],
-            operator=data["operator_name"] or "",
-            pool=data["pool"],
-            started_at=dates.read(data["start_date"]),
-            ended_at=dates.read(data["end_date"]),
-            rendered=data["rendered_fields"] or {},
-            _api=api,
-        )
+    __repr__ = View.__repr__
+
+    def __hash__(self) -> int:
+        return hash((self.dag_id, self.run_id, self.name))
+
+    @property
+    def tries(self) -> int:
+        return self.try_number
+
+    @property
+    def started_at(self) -> datetime | None:
+        return self.start_date
+
+    @property
+    def ended_at(self) -> datetime | None:
+        return self.end_date
+
+    @cached_property
+    def rendered(self) -> Json:
+        """Its templated arguments, as they were filled in."""
+        return self._deployment.api.tasks.rendered_fields(self)
 
     @property
     def status(self) -> str:
         return (self.state or "not started") + (f", try {self.tries}" if self.tries > 1 else "")
 
     def log(self, attempt: int | None = None) -> Log:
-        """The log of the last try, or of try number `attempt`."""
+        """The log of the last try, or of try number `attempt`: `run["load"].log(1)`."""
         if not self.tries:
             raise BadInput(
                 f"{self.name} has no log, because it has not run: it is {self.status}.",
@@ -62,64 +55,53 @@ class Task(View):
         if attempt is not None and attempt not in range(1, self.tries + 1):
             raise not_found("try", attempt, map(str, range(1, self.tries + 1)), f"of {self.name}")
         attempt = attempt or self.tries
-        source = logs.of_task(
-            self._api.workspace, self.dag_id, self.run_id, self.task_id, attempt, self.map_index
-        )
-        page = path("dags", self.dag_id, "runs", self.run_id, "tasks", self.task_id)
-        if self.map_index >= 0:
-            page += path("mapped", self.map_index)
-        url = self._api.ui(f"{page}?try_number={attempt}")
+        source = self._deployment.task_log(self, attempt)
+        url = log_page(self._deployment.api, self, attempt)
         return Log.read(f"Log of {self.name}, try {attempt}", source, url)
 
     def xcom(self, key: str = "return_value") -> Any:
-        stored = xcoms.listing(self._api, self.dag_id, self.run_id, self.task_id)
-        own = {entry["key"]: entry for entry in stored if entry["map_index"] == self.map_index}
+        """The value that this task stored under `key`, by default the one that it returned."""
+        xcoms = self._deployment.api.xcoms
+        stored = xcoms.find(self.dag_id, self.run_id, self.task_id)
+        own = {xcom.key: xcom for xcom in stored if xcom.is_of(self)}
         if key not in own:
             raise not_found("XCom key", key, own, f"from the task {self.name} ({self.status})")
-        return xcoms.value_of(self._api, own[key])
+        return xcoms.value(own[key])
 
     def clear(self, *, downstream: bool = True) -> None:
         """Make Airflow run this task again, and those after it. Follow with `run.wait()`."""
-        file = freshness.ensure(self._api, self.dag_id).file
-        if self.task_id not in (defined := structure(self._api, self.dag_id)[0]):
+        stored = freshness.ensure(self._deployment, self.dag_id, f"clear {self.name}")
+        if self.task_id not in (defined := stored.version.tasks):
             raise NotFound(
-                f"{self._api.workspace.shown(file)} no longer defines the task {self.task_id}.",
+                f"{self._deployment.shown_file(stored.dag)} no longer defines the task "
+                f"{self.task_id}.",
                 evidence=f"{self.dag_id} now has: {clip(', '.join(defined), 300) or 'no task'}",
                 next_step="Run the DAG's present tasks with `run.clear()`, or trigger a new run.",
             )
-        task = self.task_id if self.map_index < 0 else [self.task_id, self.map_index]
-        body = {
-            "dag_run_id": self.run_id,
-            "task_ids": [task],
-            "include_downstream": downstream,
-            "run_on_latest_version": True,
-            "only_failed": False,
-            "dry_run": False,
-        }
-        self._api.post(path("dags", self.dag_id, "clearTaskInstances"), body)
+        self._deployment.api.tasks.clear(self, downstream=downstream)
 
     def answer(self, option: str) -> None:
         """Choose an option of a task that waits for a person, as Required Actions in the UI."""
-        where = path("dags", self.dag_id, "dagRuns", self.run_id, "taskInstances", self.task_id)
-        where += path(self.map_index, "hitlDetails")
+        tasks = self._deployment.api.tasks
         try:
-            asked = self._api.get(where)
+            question = tasks.question(self)
         except NotFound:
             raise BadInput(
                 f"{self.name} has asked no question.",
                 next_step=f'If it will, wait with `run.wait_for("{self.name}", "awaiting_input")`.',
             ) from None
-        if asked["response_received"]:
+        if question.is_answered:
             raise Refused(
-                f"{self.name} already has its answer: {', '.join(asked['chosen_options'])}.",
+                f"{self.name} already has its answer: {', '.join(question.chosen_options or ())}.",
                 next_step=f'To be asked again, use `run["{self.name}"].clear()`.',
             )
-        if option not in asked["options"]:
-            raise not_found("option", option, asked["options"], f"in the question of {self.name}")
-        freshness.ensure(self._api, self.dag_id)
+        if option not in question.options:
+            raise not_found("option", option, question.options, f"in the question of {self.name}")
+        freshness.ensure(self._deployment, self.dag_id, f"answer {self.name}")
         # The fields of its form keep their defaults.
-        fields = {name: param["value"] for name, param in asked["params"].items()}
-        self._api.patch(where, {"chosen_options": [option], "params_input": fields})
+        tasks.answer(
+            self, option, {name: param["value"] for name, param in question.params.items()}
+        )
 
     def __str__(self) -> str:
         return f"{self.name}: {self.status}"

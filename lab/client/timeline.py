@@ -1,20 +1,23 @@
 """Which task ran when, and what it waited for."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from lab.api.models import FINISHED, Definition
+from lab.client.deployment import Deployment
+from lab.client.facts import history as history_facts
+from lab.client.facts.runs import is_sensor
 from lab.client.tasks import Task
 from lab.diagnosis import history
-from lab.diagnosis.explain.records import FINISHED
 from lab.diagnosis.explain.wording import listed
-from lab.diagnosis.history import History, Phase, RunHistory
+from lab.diagnosis.history import History, Phase
 from lab.display import ListView
 from lab.display.text import columns, count
-from lab.errors import BadInput
-from lab.rest.api import Api
+from lab.errors import BadInput, Forbidden
 
 if TYPE_CHECKING:
     from lab.client.runs import Run
@@ -44,8 +47,8 @@ class Row:
 
     @property
     def words(self) -> str:
-        waits = [*[listed(self.upstream)] * bool(self.upstream), *self.limits]
-        waited = f"waited for {', then '.join(waits)}" * bool(waits)
+        waits = [listed(self.upstream), *self.limits] if self.upstream else self.limits
+        waited = f"waited for {', then '.join(waits)}" if waits else ""
         return "; ".join(filter(None, [waited, *self.notes]))
 
 
@@ -54,6 +57,7 @@ class Timeline(ListView[Row]):
     title: str
     rows: tuple[Row, ...]
     url: str
+    caveat: str = ""  # what this Airflow does not say
 
     template = "timeline"
 
@@ -94,69 +98,78 @@ class Timeline(ListView[Row]):
     def __str__(self) -> str:
         rows = [(f"{row.step or '-'}", row.name, row.status, row.words) for row in self.rows]
         steps = [row.step for row in self.rows if row.step]
-        key = "Tasks with the same number overlapped." * (len(set(steps)) < len(steps))
-        lines = [self.title, *(columns(rows) or ["  (no tasks)"]), key, self.at_once]
+        key = "Tasks with the same number overlapped." if len(set(steps)) < len(steps) else ""
+        lines = [self.title, *(columns(rows) or ["  (no tasks)"]), key, self.at_once, self.caveat]
         return "\n".join(filter(None, lines))
 
     @cached_property
     def _span(self) -> history.Span:
-        times = [time for row in self.rows for one in row.phases for time in (one.start, one.end)]
+        times = [time for row in self.rows for p in row.phases for time in (p.start, p.end)]
         return (min(times), max(times)) if times else (datetime.min, datetime.min)
 
 
-def timeline_of(api: Api, title: str, runs: Sequence["Run"], url: str) -> Timeline:
-    if (number := sum(len(run.tasks) for run in runs)) > MAX_TASKS:
-        raise BadInput(
-            f"That is {count(number, 'task')}, and a timeline shows at most {MAX_TASKS}.",
-            next_step="Ask one run for its timeline, or open the Gantt view in Airflow's UI.",
-        )
-    if not runs:
+def timeline_of(deployment: Deployment, title: str, runs: Iterable["Run"], url: str) -> Timeline:
+    shown: list[Run] = []
+    tasks: list[Task] = []
+    for run in runs:  # a long list is read only as far as it is needed
+        shown.append(run)
+        tasks += run.tasks
+        if len(tasks) > MAX_TASKS:
+            raise BadInput(
+                f"That is more than the {MAX_TASKS} tasks that a timeline shows.",
+                next_step="Ask one run for its timeline, or open the Gantt view in Airflow's UI.",
+            )
+    if not shown:
         return Timeline(title, (), url)
-    ends = [run.ended_at for run in runs if run.ended_at]
-    until = max(ends) if len(ends) == len(runs) else None
-    past = history.fetch(api, min(run.began for run in runs), until)
-    by_id = {(one.dag_id, one.run_id): one for one in past.runs}
-    rows = [
-        replace(row, name=f"{run.date}  {row.name}") if len(runs) > 1 else row
-        for run in runs
-        if (its := by_id.get((run.dag_id, run.run_id)))
-        for row in _rows(past, its, run)
-    ]
-    return Timeline(title, _in_steps(rows), url)
+    past = history_facts.read(deployment, shown, tasks)
+    backfill = None
+    with contextlib.suppress(Forbidden):
+        backfill = deployment.api.backfills.of_run(shown[-1])
+    rows = []
+    for run in shown:
+        limit = (backfill or run._version).max_active_runs
+        for task in run.tasks:
+            row = _row(past, run, task, limit)
+            rows.append(replace(row, name=f"{run.date}  {row.name}") if len(shown) > 1 else row)
+    return Timeline(title, _in_steps(rows), url, _unknown(past))
 
 
-def _rows(past: History, its: RunHistory, run: "Run") -> Iterator[Row]:
-    recorded = {(one.task_id, one.map_index): one for one in its.tasks}
-    for task in run.tasks:
-        if own := recorded.get((task.task_id, task.map_index)):
-            yield _row(past, its, own, task, [a for a, b in run.edges if b == task.task_id])
+def _unknown(past: History) -> str:
+    parts = []
+    if past.workers is None:
+        parts.append("waits for a worker, or for a task's own concurrency limit")
+    if not past.has_pauses:
+        parts.append("when a sensor or a deferred task gave up its slot")
+    if not past.is_complete:
+        parts.append("all that filled the pools")
+    return f"Not shown, since this Airflow does not say: {'; '.join(parts)}." if parts else ""
 
 
-def _row(
-    past: History, run: RunHistory, own: history.TaskHistory, task: Task, upstream: list[str]
-) -> Row:
-    phases = past.phases(run, own)
-    if not phases and own.state in FINISHED:
-        return _without_worker(run, own, task, upstream)
+def _row(past: History, run: "Run", task: Task, max_active_runs: int | None) -> Row:
+    definition = run._version.tasks.get(task.task_id) or Definition()
+    upstream = definition.upstream
+    phases = past.phases(task)
+    if not phases and task.state in FINISHED:
+        return _without_worker(run, task, upstream)
     began = run.queued_at or past.now
     started = phases[0].start if phases else past.now
-    before = [one for one in run.tasks if one.task_id in upstream]
+    before = [other for other in run.tasks if _comes_before(run, other, task, upstream)]
     # With a trigger rule such as `one_success`, it has not waited for all of them.
-    ended = [one for one in before if one.state in FINISHED and (one.ended_at or began) <= started]
-    awaited = tuple(sorted({one.task_id for one in (ended if phases else before)}))
+    ended = [t for t in before if t.state in FINISHED and (t.end_date or began) <= started]
+    awaited = tuple(sorted({other.task_id for other in (ended if phases else before)}))
     waits = []
-    if not upstream and past.waited_for_turn(run):
+    if not upstream and past.waited_for_turn(run, max_active_runs):
         waits.append("its run's turn (`max_active_runs`)")
-    ready = max([run.started_at or past.now, *(one.ended_at or began for one in ended)])
+    ready = max([run.start_date or past.now, *(other.end_date or began for other in ended)])
     if run.started_at and (phases or len(ended) == len(before)):
-        waits += past.limits(run, own, ready)
-    slots = past.slots(run, own)
-    if past.waited_for_worker(run, own):
+        waits += past.limits(task, run._version, ready)
+    slots = past.slots(task)
+    if past.waited_for_worker(task):
         waits.append("a free worker")
         slots = []
     states = [phase.state for phase in phases]
     notes = [words for state, words in PAUSES.items() if state in states]
-    if own.is_sensor and phases and not notes:
+    if is_sensor(task, run._version) and phases and past.has_pauses and not notes:
         notes.append("held its slot while it poked")
     if failures := states.count("up_for_retry"):
         notes.append(f"failed {count(failures, 'time')}, and waited for `retry_delay`")
@@ -168,15 +181,22 @@ def _row(
     return Row(task.name, task.status, task.state, awaited, *how, start, end)
 
 
-def _without_worker(
-    run: RunHistory, own: history.TaskHistory, task: Task, upstream: list[str]
-) -> Row:
+def _comes_before(run: "Run", other: Task, task: Task, upstream: tuple[str, ...]) -> bool:
+    """An iteration of a loop follows its own upstream tasks, and the gate of the one before."""
+    if not task.loop or other.loop != task.loop or other.iteration == task.iteration:
+        return other.task_id in upstream
+    if other.operator_class != "LoopGateOperator" or other.iteration != task.iteration - 1:
+        return False
+    return not any(each.loop == task.loop and each.task_id in upstream for each in run.tasks)
+
+
+def _without_worker(run: "Run", task: Task, upstream: tuple[str, ...]) -> Row:
     """A task that ended without running: skipped, marked, empty, or done before a clear."""
     row = Row(task.name, task.status, task.state, (), (), (), (), None, None)
-    if own.ended_at and run.queued_at and own.ended_at < run.queued_at:
+    if task.end_date and run.queued_at and task.end_date < run.queued_at:
         return replace(row, notes=("ended before the run was cleared",))
-    if own.state == "success" and own.ended_at:
-        row = replace(row, upstream=tuple(upstream), start=own.ended_at, end=own.ended_at)
+    if task.state == "success" and task.end_date:
+        row = replace(row, upstream=upstream, start=task.end_date, end=task.end_date)
         return replace(row, notes=("needed no worker",))
     return replace(row, notes=("did not run",))
 

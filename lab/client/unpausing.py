@@ -1,62 +1,84 @@
 """Unpauses a DAG for a run that was asked for, or to start its schedule."""
 
-from datetime import datetime
-
+from lab.api import dates
+from lab.api.plugin import Count
 from lab.client.dag_lookup import Stored
+from lab.client.deployment import Deployment, Remote
 from lab.display.status import notice
 from lab.display.text import count
 from lab.errors import Refused
-from lab.rest import dates, schedules
-from lab.rest.api import Api, path
 
 MAX_CATCHUP_RUNS = 100
 
 
-def start_schedule(api: Api, stored: Stored, *, any_catchup: bool) -> None:
+def start_schedule(deployment: Deployment, stored: Stored, *, any_catchup: bool) -> None:
     if not any_catchup:
-        _refuse_flood(stored, *schedules.count_catchup(api, stored.dag_id))
-    api.patch(path("dags", stored.dag_id), {"is_paused": False})
+        _refuse_flood(stored, *_count_catchup(deployment, stored))
+    deployment.api.dags.set_paused(stored.dag.dag_id, False)
 
 
-def for_asked_runs(api: Api, stored: Stored, purpose: str) -> None:
-    """In a repository no scheduled run comes with it. The course shows what Airflow itself does."""
-    if not stored.record["is_paused"]:
+def for_asked_runs(
+    deployment: Deployment, stored: Stored, purpose: str, *, is_asked: bool = False
+) -> None:
+    """In a repository no scheduled run comes with it. The course shows what Airflow itself does.
+
+    A DAG of an Airflow that the lab did not start is unpaused only if the user asked for that.
+    """
+    if not stored.dag.paused:
         return
-    dag_id = stored.dag_id
+    dag_id = stored.dag.dag_id
+    if isinstance(deployment, Remote) and not is_asked:
+        raise Refused(
+            f"{dag_id} is paused, so {purpose} could not start, and the lab created none.",
+            evidence="Somebody may have paused it on purpose, and unpausing starts its schedule.",
+            next_step=f'If you may, unpause it first: `af.dag("{dag_id}").unpause()`.',
+        )
     words = f"Unpaused {dag_id}, because {purpose} cannot start while it is paused."
-    if api.workspace.project.is_repository:
-        api.request("POST", "/lab/unpause-and-hold", body={"dag_id": dag_id})
-        if stored.record["next_run_after"]:
+    if not isinstance(deployment, Remote) and deployment.workspace.project.is_repository:
+        deployment.plugin.unpause_and_hold(dag_id)
+        if stored.next_run_after:
             words += f' Its schedule starts no run until you call `af.dag("{dag_id}").unpause()`.'
     else:
-        catchup = schedules.count_catchup(api, dag_id) if stored.record["catchup"] else (0, True)
+        catchup = _count_catchup(deployment, stored)
         _refuse_flood(stored, *catchup)
-        api.patch(path("dags", dag_id), {"is_paused": False})
+        deployment.api.dags.set_paused(dag_id, False)
         words += _extra_runs(stored, catchup[0])
     notice(words)
 
 
+def _count_catchup(deployment: Deployment, stored: Stored) -> Count:
+    """The runs that unpausing would start for past dates."""
+    dag, version = stored.dag, stored.version
+    if not version.catchup:
+        return 0, True
+    if not isinstance(deployment, Remote):
+        return deployment.plugin.count_catchup(dag.dag_id)
+    if not (dag.paused and version.periodic and (first := dag.next_date or dag.next_run_after)):
+        return 0, True
+    return deployment.api.backfills.count_dates(dag.dag_id, first, version.end_date or stored.now)
+
+
 def _extra_runs(stored: Stored, catchup_runs: int) -> str:
-    if not (due := dates.read(stored.record["next_run_after"])):
+    if not (due := stored.next_run_after):
         return ""
     words = " That starts its schedule too"
     if catchup_runs > 1:
         return f"{words}: Airflow now adds {catchup_runs} scheduled runs, from {_first(stored)} on."
     if due <= stored.now:
         return f"{words}: Airflow now adds the scheduled run for {_first(stored)}."
-    return f"{words}: its next run is due at {dates.label(due, stored.zone)}."
+    return f"{words}: its next run is due at {dates.label(due, stored.version.time_zone)}."
 
 
 def _first(stored: Stored) -> str:
     """The date of the next scheduled run. That of a partition has no logical date."""
-    when = stored.record["next_date"] or stored.record["next_run_after"]
-    return dates.label(datetime.fromisoformat(when), stored.zone)
+    when = stored.dag.next_date or stored.next_run_after or stored.now
+    return dates.label(when, stored.version.time_zone)
 
 
 def _refuse_flood(stored: Stored, number: int, is_exact: bool) -> None:
     if number > MAX_CATCHUP_RUNS:
-        dag_id = stored.dag_id
-        outcome = "it stays paused" if stored.record["is_paused"] else "its schedule stays off"
+        dag_id = stored.dag.dag_id
+        outcome = "it stays paused" if stored.dag.paused else "its schedule stays off"
         raise Refused(
             f"Unpausing {dag_id} would start {'' if is_exact else 'about '}"
             f"{count(number, 'catchup run')}, so {outcome}.",

@@ -11,7 +11,7 @@ from lab.client import ids
 from lab.display import View
 from lab.display.text import clip
 from lab.errors import BadInput
-from lab.rest.api import Api
+from lab.runtime.local import Local
 from lab.workspace.redact import redactor
 
 MAX_KEY_LENGTH = 250
@@ -37,7 +37,7 @@ class Variable(View):
         return f"Variable {self.key} is {clip(repr(self.shown), MAX_SHOWN)}."
 
 
-def save(api: Api, key: str, value: object) -> Variable:
+def save(local: Local, key: str, value: object) -> Variable:
     ids.check_name("a Variable's key", key, MAX_KEY_LENGTH)
     try:
         text = value if isinstance(value, str) else _dumps(value)
@@ -53,9 +53,9 @@ def save(api: Api, key: str, value: object) -> Variable:
             f"The value for Variable {key} has {size:,} bytes, and the limit is {MAX_BYTES:,}.",
             next_step="Keep the data in a file, and that file's path in the Variable.",
         )
-    api.workspace.keep_secret(masking.secrets_in(key, text))
-    api.overwrite("/variables", {"key": key, "value": text})
-    return Variable(key, redactor(api.workspace)(masked(key, text)), api.ui("/variables"))
+    local.workspace.keep_secret(masking.secrets_in(key, text))
+    local.api.settings.save("variables", [{"key": key, "value": text}])
+    return Variable(key, redactor(local.workspace)(masked(key, text)), local.api.ui("/variables"))
 
 
 def masked(key: str, text: str) -> str:

@@ -1,11 +1,13 @@
-"""`lab.start()`, and `af` as the course's notebooks get it."""
+"""`lab.start()` and `lab.connect()`, and `af` as the course's notebooks get it."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from lab import masking
+from lab.api.remote import Login
 from lab.client import airflow, project_settings, server_refresh
+from lab.client.connect import to_remote
 from lab.course import shop
 from lab.course.layout import find_workspace, project_at, require_dags
 from lab.course.migrations.state import migrate
@@ -67,6 +69,31 @@ def start(
     return start_in(chosen, runtime=runtime, workers=workers)
 
 
+def connect(
+    url: str,
+    *,
+    username: str | None = None,
+    password: str | None = None,
+    token: str | None = None,
+    read_only: bool = True,
+) -> Airflow:
+    """Connect to an Airflow, 3.1 or later, that the lab did not start.
+
+    `url` is the address of its UI. Log in with `username` and `password`, or with a `token`. What
+    you leave out comes from AIRFLOW_API_USERNAME and AIRFLOW_API_PASSWORD, from AIRFLOW_API_TOKEN,
+    or from a prompt, so that no secret need be in a notebook. The login is never stored.
+
+    Nothing is changed there unless `read_only` is False, which allows `trigger`, `backfill`,
+    `clear`, `mark`, `pause` and `unpause`:
+
+        af = lab.connect("https://airflow.example.com", username="ana")
+        af.dag("orders").runs()[-1].explain()
+    """
+    __tracebackhide__ = True  # pytest would show the arguments
+    login = Login(username or "", password or "", token or "")
+    return Airflow(to_remote(url, login, read_only=read_only))
+
+
 def choose(workspace: str | Path | None, project: str | Path | None) -> Workspace:
     """The workspace to start, brought up to today's layout."""
     if workspace is not None and project is not None:
@@ -88,7 +115,7 @@ def start_in(
     notes = project_settings.notes(workspace)  # first, so that a malformed file starts nothing
     af = Airflow(workspace)
     airflow.serve(af, runtime, workers)
-    server_refresh.apply_settings(af.api)
+    server_refresh.apply_settings(af._local)
     for note in notes:
         notice(note)
     return af

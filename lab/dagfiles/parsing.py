@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab import wait
+from lab.api.plugin import ParseRecord
 from lab.dagfiles import digests, discovery
 from lab.display.status import Progress
 from lab.errors import START, DagImportError, LabFault
-from lab.rest.api import Api, Json
+from lab.runtime.local import Local
 from lab.workspace import ignore_files
 
 PARSE_TIMEOUT = 90  # an import that hangs gets 30 s from Airflow, and ours may wait behind one
@@ -17,22 +18,15 @@ HEALTH_INTERVAL = 1  # seconds; on Compose, asking what runs takes as long as a 
 MAX_REREADS = 3  # for data that the DAG reads and something else keeps changing
 
 
-@dataclass(frozen=True)
-class Parse:
-    """The last time that Airflow read a file, and what came of it."""
+@dataclass(frozen=True, kw_only=True)
+class Parse(ParseRecord):
+    """A record of the DAG processor's, which can be compared with the files as they are now."""
 
     dags: Path
-    name: str  # the file's path from `dags`
-    started: float  # by Airflow's clock, which on Compose is not this machine's
-    inputs: dict[str, str]  # a digest of the file, and of each module and template that it read
-    dag_ids: list[str]
-    error: str | None  # the import error's stack trace
-    changed_lookups: list[str]  # the Variables and connections that it read, and that differ now
 
     @classmethod
-    def from_row(cls, api: Api, row: Json) -> "Parse":
-        fields = dict(row)
-        return cls(api.workspace.dags, fields.pop("file"), **fields)
+    def of(cls, local: Local, record: ParseRecord) -> "Parse":
+        return cls(**vars(record), dags=local.workspace.dags)
 
     @property
     def file(self) -> Path:
@@ -49,75 +43,78 @@ class Parse:
         return not self.changed()
 
 
-def latest(api: Api, file: Path) -> Parse | None:
-    return latest_of_all(api, [file]).get(file)
+def latest(local: Local, file: Path) -> Parse | None:
+    return latest_of_all(local, [file]).get(file)
 
 
-def latest_of_all(api: Api, files: list[Path] | None = None, after: float = 0) -> dict[Path, Parse]:
+def latest_of_all(
+    local: Local, files: list[Path] | None = None, after: float = 0
+) -> dict[Path, Parse]:
     """For some files, or all. With `after`, Airflow waits a moment for one that started since."""
     # One file is the usual case, and an address has no room for a thousand.
-    only = _name(api, files[0]) if files and len(files) == 1 else None
-    rows = api.request("GET", "/lab/parses", query={"file": only, "after": after})
-    parses = (Parse.from_row(api, row) for row in rows)
+    only = _name(local, files[0]) if files and len(files) == 1 else None
+    parses = (Parse.of(local, record) for record in local.plugin.parses(only, after))
     return {parse.file: parse for parse in parses if files is None or parse.file in files}
 
 
-def unread(api: Api) -> list[Path]:
+def unread(local: Local) -> list[Path]:
     """The DAG files that Airflow has not read as they are now."""
-    parses = latest_of_all(api)
-    files = dag_files(api)
+    parses = latest_of_all(local)
+    files = dag_files(local)
     return [file for file in files if file not in parses or not parses[file].is_current()]
 
 
-def dag_files(api: Api) -> dict[Path, bytes]:
+def dag_files(local: Local) -> dict[Path, bytes]:
     """The files in the project's DAG folders that may define a DAG, with their content."""
-    found = map(discovery.dag_files, api.workspace.dag_folders)
+    found = map(discovery.dag_files, local.workspace.dag_folders)
     return {file: content for files in found for file, content in files.items()}
 
 
-def read_all(api: Api) -> list[Parse]:
+def read_all(local: Local) -> list[Parse]:
     """A parse of every file that Airflow finds, as it is now."""
-    files = sorted(map(api.workspace.dag_file, api.request("GET", "/lab/files")))
+    files = sorted(map(local.workspace.dag_file, local.plugin.files()))
     # An unchanged file may import by now, if what it lacked lay outside the project.
-    parses = {f: p for f, p in latest_of_all(api).items() if not p.error and p.is_current()}
-    parses |= {p.file: p for p in parse_now(api, [file for file in files if file not in parses])}
+    parses = {f: p for f, p in latest_of_all(local).items() if not p.error and p.is_current()}
+    parses |= {p.file: p for p in parse_now(local, [file for file in files if file not in parses])}
     return [parses[file] for file in files]
 
 
-def callback_pending(api: Api, dag_id: str, run_id: str) -> bool:
-    """Whether the DAG processor has yet to finish a callback of this run."""
-    query = {"dag_id": dag_id, "run_id": run_id}
-    return bool(api.request("GET", "/lab/callback-pending", query=query))
+def may_define_unread(local: Local, dag_id: str) -> bool:
+    """Whether a file that Airflow has yet to read names this DAG."""
+    try:
+        return any(dag_id.encode() in file.read_bytes() for file in unread(local))
+    except OSError:  # files are being moved just now
+        return True
 
 
-def parse_now(api: Api, files: list[Path]) -> list[Parse]:
+def parse_now(local: Local, files: list[Path]) -> list[Parse]:
     """Have Airflow read files in the DAG folder as they are now, side by side."""
-    waiting = request_parse(api, files)
+    waiting = request_parse(local, files)
     found: dict[Path, Parse] = {}
     rereads = dict.fromkeys(files, 0)
     checked = time.monotonic()
 
     def look() -> bool | None:
         nonlocal checked
-        for file, parse in latest_of_all(api, list(waiting), min(waiting.values())).items():
+        for file, parse in latest_of_all(local, list(waiting), min(waiting.values())).items():
             if parse.started < waiting[file]:
                 continue
             # It was edited meanwhile, or a container has yet to see the edit.
             changed = parse.changed()
             if parse.name in changed or (changed and rereads[file] < MAX_REREADS):
                 rereads[file] += 1
-                waiting.update(request_parse(api, [file]))
+                waiting.update(request_parse(local, [file]))
             else:
                 found[file] = parse
                 del waiting[file]
         if waiting and time.monotonic() - checked > HEALTH_INTERVAL:
-            _require_processor(api)
+            _require_processor(local)
             checked = time.monotonic()
-        progress.show(", ".join(_name(api, file) for file in list(waiting)[:3]))
+        progress.show(", ".join(_name(local, file) for file in list(waiting)[:3]))
         return None if waiting else True
 
     def give_up() -> DagImportError:
-        name = api.workspace.shown(next(iter(waiting)))
+        name = local.workspace.shown(next(iter(waiting)))
         return DagImportError(
             f"Airflow had not read {name} after {seconds} s.",
             next_step="Move slow code into a task, and read `lab logs dag-processor`.",
@@ -130,17 +127,17 @@ def parse_now(api: Api, files: list[Path]) -> list[Parse]:
     return [found[file] for file in files]
 
 
-def request_parse(api: Api, files: list[Path]) -> dict[Path, float]:
+def request_parse(local: Local, files: list[Path]) -> dict[Path, float]:
     """Put files at the front of Airflow's queue. Gives the time of asking, by Airflow's clock."""
     if not files:
         return {}
-    names = [_name(api, file) for file in files]
-    return dict.fromkeys(files, api.request("POST", "/lab/parse", body={"files": names}))
+    names = [_name(local, file) for file in files]
+    return dict.fromkeys(files, local.plugin.request_parse(names))
 
 
-def _require_processor(api: Api) -> None:
-    if "dag-processor" in api.stopped_components():
-        workspace = api.workspace
+def _require_processor(local: Local) -> None:
+    if "dag-processor" in local.stopped_components():
+        workspace = local.workspace
         for folder in workspace.dag_folders:  # one that it cannot read makes it die
             for file in ignore_files.under(folder):
                 ignore_files.check(file, workspace.shown(file))
@@ -150,5 +147,5 @@ def _require_processor(api: Api) -> None:
         )
 
 
-def _name(api: Api, file: Path) -> str:
-    return os.path.relpath(file, api.workspace.dags)
+def _name(local: Local, file: Path) -> str:
+    return os.path.relpath(file, local.workspace.dags)

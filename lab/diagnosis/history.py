@@ -10,12 +10,10 @@ from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 
-from pydantic import TypeAdapter
-
-from lab.diagnosis.explain.records import FINISHED
-from lab.rest.api import Api
+from lab.api.models import FINISHED, DagVersion, Definition, PoolSize, Run, Task
 
 Span = tuple[datetime, datetime]
+Change = tuple[str, datetime]  # a task's new state
 
 
 @dataclass(frozen=True)
@@ -25,65 +23,36 @@ class Phase:
     end: datetime
 
 
-@dataclass(frozen=True)
-class TaskHistory:
-    task_id: str
-    map_index: int
-    state: str | None
-    pool: str
-    pool_slots: int
-    queued_at: datetime | None  # the last time
-    ended_at: datetime | None
-    changes: tuple[tuple[str, datetime], ...]
-    is_sensor: bool
-    depends_on_past: bool
-    max_active_tis_per_dag: int | None
-    max_active_tis_per_dagrun: int | None
-
-
-@dataclass(frozen=True)
-class RunHistory:
-    dag_id: str
-    run_id: str
-    logical_date: datetime | None
-    queued_at: datetime | None  # or last cleared
-    started_at: datetime | None
-    ended_at: datetime | None
-    backfill_id: int | None
-    max_active_runs: int | None
-    max_active_tasks: int
-    tasks: tuple[TaskHistory, ...]
-
-
-@dataclass(frozen=True)
-class PoolSize:
-    slots: int  # -1 means no limit
-    ended: datetime | None  # when the pool was resized or deleted
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class History:
-    now: datetime
-    workers: int
-    pools: dict[str, tuple[PoolSize, ...]]  # the oldest first
-    runs: tuple[RunHistory, ...]
+    """What every DAG's tasks did while some runs of one DAG were under way."""
 
-    def phases(self, run: RunHistory, task: TaskHistory) -> list[Phase]:
+    now: datetime
+    workers: int | None
+    pools: dict[str, tuple[PoolSize, ...]]  # the oldest first
+    runs: tuple[Run, ...]  # of that DAG
+    tasks: tuple[Task, ...]
+    changes: dict[str, tuple[Change, ...]]  # by task instance
+    has_pauses: bool  # whether those show each poke and deferral, or only each try
+    is_complete: bool  # whether it has the pools, and every other task
+
+    def phases(self, task: Task) -> list[Phase]:
         """Those since the run was last cleared. Empty for a task that no worker has run."""
-        changes = [one for one in task.changes if one[1] >= (run.queued_at or one[1])]
+        cleared = self._queued_at.get((task.dag_id, task.run_id))
+        changes = [each for each in self.changes[task.id] if each[1] >= (cleared or each[1])]
         # A task that was cleared while its run went on starts afresh.
         ends = [index for index, (state, _) in enumerate(changes[:-1]) if state in FINISHED]
         starts = [index for index in ends if changes[index + 1][0] == "running"]
         changes = changes[starts[-1] + 1 :] if starts else changes
         if task.state is None or not changes:
             return []
-        closing = ("", (task.state in FINISHED and task.ended_at) or self.now)
+        closing = ("", (task.state in FINISHED and task.end_date) or self.now)
         pairs = pairwise([*changes, closing])
         return [Phase(state, a, max(a, b)) for (state, a), (_, b) in pairs if state not in FINISHED]
 
-    def slots(self, run: RunHistory, task: TaskHistory) -> list[Span]:
+    def slots(self, task: Task) -> list[Span]:
         """When it held a slot, which is from being queued and not only while it runs."""
-        spans = [(one.start, one.end) for one in self.phases(run, task) if one.state == "running"]
+        spans = [(each.start, each.end) for each in self.phases(task) if each.state == "running"]
         if task.queued_at and task.state == "queued":
             spans.append((task.queued_at, self.now))
         elif task.queued_at and spans and task.queued_at < spans[-1][0]:
@@ -92,51 +61,55 @@ class History:
                 spans[-1] = (task.queued_at, spans[-1][1])
         return spans
 
-    def waited_for_turn(self, run: RunHistory) -> bool:
-        """Whether `max_active_runs` kept the run queued. Each backfill has a limit of its own."""
+    def waited_for_turn(self, run: Run, limit: int | None) -> bool:
+        """Whether `max_active_runs` kept the run queued. A backfill has a limit of its own."""
         others = [
-            (one.started_at, one.ended_at or self.now, 1)
-            for one in self.runs
-            if (one.dag_id, one.backfill_id) == (run.dag_id, run.backfill_id)
-            and one is not run
-            and one.started_at
+            (other.start_date, other.end_date or self.now, 1)
+            for other in self.runs
+            if (other.run_type == "backfill") == (run.run_type == "backfill")
+            and other.run_id != run.run_id
+            and other.start_date
         ]
-        wait = (run.queued_at or self.now, run.started_at or self.now)
-        return bool(run.max_active_runs) and peak(others, wait) >= (run.max_active_runs or 0)
+        wait = (run.queued_at or self.now, run.start_date or self.now)
+        return bool(limit and peak(others, wait) >= limit)
 
-    def limits(self, run: RunHistory, task: TaskHistory, ready: datetime) -> Iterator[str]:
+    def limits(self, task: Task, version: DagVersion, ready: datetime) -> Iterator[str]:
         """Words for each limit that held a task back, from when its upstream tasks had ended."""
-        own = self.slots(run, task)
+        definition = version.tasks.get(task.task_id) or Definition()
+        own = self.slots(task)
         queued = own[0][0] if own else self.now
-        if task.depends_on_past and (before := self._previous(run, task)):
-            ended = (before.state in ("success", "skipped") and before.ended_at) or self.now
+        if definition.depends_on_past and (before := self._previous(task)):
+            ended = (before.state in ("success", "skipped") and before.end_date) or self.now
             if ended > ready:
                 yield "the run before (`depends_on_past`)"
                 ready = ended
-        held = [(its_run, one, span) for its_run, one, span in self._held if one is not task]
-        in_pool = [(*span, one.pool_slots) for _, one, span in held if one.pool == task.pool]
+        held = [
+            (other, span)
+            for other, span in self._held
+            if span[0] < queued and span[1] > ready and other.id != task.id
+        ]
+        in_pool = [(*span, other.pool_slots) for other, span in held if other.pool == task.pool]
         sizes = self._pool_sizes(task.pool, (ready, queued))
         if any(0 <= slots < peak(in_pool, span) + task.pool_slots for slots, span in sizes):
             yield f"a slot in the pool `{task.pool}`"
-        same = [(r, s) for r, t, s in held if (r.dag_id, t.task_id) == (run.dag_id, task.task_id)]
-        for setting, size, spans in [
-            ("max_active_tasks", run.max_active_tasks, [s for r, _, s in held if r is run]),
-            ("max_active_tis_per_dag", task.max_active_tis_per_dag, [s for _, s in same]),
-            (
-                "max_active_tis_per_dagrun",
-                task.max_active_tis_per_dagrun,
-                [s for r, s in same if r is run],
-            ),
+        in_dag = [(other, span) for other, span in held if other.dag_id == task.dag_id]
+        in_run = [(other, span) for other, span in in_dag if other.run_id == task.run_id]
+        for setting, size, rivals in [
+            ("max_active_tasks", version.max_active_tasks, in_run),
+            ("max_active_tis_per_dag", definition.max_active_tis_per_dag, in_dag),
+            ("max_active_tis_per_dagrun", definition.max_active_tis_per_dagrun, in_run),
         ]:
-            if size is not None and peak([(*span, 1) for span in spans], (ready, queued)) >= size:
+            is_for_all = setting == "max_active_tasks"
+            spans = [(*span, 1) for t, span in rivals if is_for_all or t.task_id == task.task_id]
+            if size is not None and peak(spans, (ready, queued)) >= size:
                 yield f"its turn (`{setting}`)"
 
-    def waited_for_worker(self, run: RunHistory, task: TaskHistory) -> bool:
-        if not (slots := self.slots(run, task)):
+    def waited_for_worker(self, task: Task) -> bool:
+        if not self.workers or not (slots := self.slots(task)):
             return False
-        started = next((phase.start for phase in self.phases(run, task)), self.now)
-        running = [(*span, 1) for one, span in self._running if one is not task]
-        return 0 < self.workers <= peak(running, (slots[0][0], started))
+        started = next((phase.start for phase in self.phases(task)), self.now)
+        running = [(*span, 1) for other, span in self._running if other.id != task.id]
+        return self.workers <= peak(running, (slots[0][0], started))
 
     def _pool_sizes(self, pool: str, within: Span) -> Iterator[tuple[int, Span]]:
         """Each size that the pool had in that time, with the part of the time that it held for."""
@@ -150,40 +123,33 @@ class History:
                 start = size.ended
 
     @cached_property
-    def _held(self) -> list[tuple[RunHistory, TaskHistory, Span]]:
-        return [
-            (run, task, span)
-            for run in self.runs
-            for task in run.tasks
-            for span in self.slots(run, task)
-        ]
+    def _queued_at(self) -> dict[tuple[str, str], datetime | None]:
+        return {(run.dag_id, run.run_id): run.queued_at for run in self.runs}
 
     @cached_property
-    def _running(self) -> list[tuple[TaskHistory, Span]]:
+    def _held(self) -> list[tuple[Task, Span]]:
+        return [(task, span) for task in self.tasks for span in self.slots(task)]
+
+    @cached_property
+    def _running(self) -> list[tuple[Task, Span]]:
         return [
             (task, (phase.start, phase.end))
-            for run in self.runs
-            for task in run.tasks
-            for phase in self.phases(run, task)
+            for task in self.tasks
+            for phase in self.phases(task)
             if phase.state == "running"
         ]
 
-    def _previous(self, run: RunHistory, task: TaskHistory) -> TaskHistory | None:
+    def _previous(self, task: Task) -> Task | None:
+        dates = {run.run_id: run.logical_date for run in self.runs if run.logical_date}
         earlier = [
-            (one.logical_date, before)
-            for one in self.runs
-            if one.dag_id == run.dag_id and one.logical_date and run.logical_date
-            if one.logical_date < run.logical_date
-            for before in one.tasks
-            if (before.task_id, before.map_index) == (task.task_id, task.map_index)
+            other
+            for other in self.tasks
+            if (other.dag_id, other.name) == (task.dag_id, task.name)
+            and other.run_id in dates
+            and task.run_id in dates
+            and dates[other.run_id] < dates[task.run_id]
         ]
-        return max(earlier, key=lambda pair: pair[0])[1] if earlier else None
-
-
-def fetch(api: Api, since: datetime, until: datetime | None) -> History:
-    query = {"since": since.isoformat(), "until": until and until.isoformat()}
-    found = api.request("GET", "/lab/snapshot/history", query=query)
-    return TypeAdapter(History).validate_python(found)
+        return max(earlier, key=lambda other: dates[other.run_id], default=None)
 
 
 def peak(spans: Iterable[tuple[datetime, datetime, int]], within: Span) -> int:

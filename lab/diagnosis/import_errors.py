@@ -1,18 +1,16 @@
-"""Airflow's traceback for a DAG file, cut down to the learner's line, the cause and the cure."""
+"""Airflow's traceback for a DAG file, cut down to the learner's line, the cause and the fix."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
-from lab.dagfiles.parse_errors import NOT_STORED
-from lab.dagfiles.sources import read_files
+from lab.api.log_entries import NOT_THE_AUTHORS
+from lab.api.parse_errors import NOT_STORED
 from lab.diagnosis import catalogue, scanner
-from lab.diagnosis.catalogue.packages import requirements_of
+from lab.diagnosis.catalogue.packages import REMOTE
 from lab.diagnosis.topics import Topic
 from lab.display.text import clip
-from lab.errors import BadInput, DagImportError
-from lab.rest.logs import NOT_THE_AUTHORS
-from lab.workspace import Workspace
-from lab.workspace.redact import redactor
+from lab.errors import DagImportError
 
 MAX_EXCEPTION_LENGTH = 1000
 # Scan rules that say no more than the traceback and the catalogue do.
@@ -24,23 +22,34 @@ FRAME = re.compile(
 )
 
 
-def import_error(workspace: Workspace, name: str, stack_trace: str) -> DagImportError:
-    """`name` is the file's path from dags/."""
-    return error_of(workspace, workspace.shown(workspace.dag_file(name)), stack_trace)
+def own_files(trace: str) -> set[str]:
+    """The project's files that a traceback with short paths goes through."""
+    return {frame["file"] for frame in _own_frames(trace)}
 
 
-def error_of(workspace: Workspace, file: str, stack_trace: str) -> DagImportError:
-    """For a DAG file or a plugin, by its path from the project's root."""
-    trace = redactor(workspace)(stack_trace).rstrip()
+def explain(
+    file: str,
+    trace: str,
+    *,
+    runtime: str,
+    requirements: tuple[str, ...] | None = None,
+    sources: Mapping[str, str] | None = None,
+    scan: scanner.Report | None = None,
+) -> DagImportError:
+    """For a DAG file or a plugin, by its path from the project's root.
+
+    `trace` has short paths and no secrets. `sources` and `scan` are of the files that it names.
+    """
     ours = _own_frames(trace)
-    scan = _scan(workspace, {file, *(frame["file"] for frame in ours)})
     # With no traceback, only the scan can give the line.
     repeats = set() if trace.startswith(NOT_STORED) else REPEATS_THE_ERROR
     if scan is not None and all(finding.rule in repeats for finding in scan.findings):
         scan = None
     evidence = [f"{f['file']}, line {f['line']}: {(f['code'] or '').strip()}" for f in ours[-1:]]
     next_step = "Repair the file, then run the cell again."
-    if workspace.project.is_repository:  # its files are no notebook's cells
+    if runtime == REMOTE:
+        next_step = "Repair the file, and deploy it again."
+    elif requirements is not None:  # a repository's files are no notebook's cells
         next_step = "Repair the file, then try again."
     exception = _exception(trace)
     if timeout := re.search(r"DagBag import timeout .* after ([\d.]+)s", exception, re.S):
@@ -48,10 +57,10 @@ def error_of(workspace: Workspace, file: str, stack_trace: str) -> DagImportErro
         next_step = "Move slow or endless code into a task: all other code runs at every parse."
     else:
         evidence.append(clip(exception, MAX_EXCEPTION_LENGTH))
-        runtime, requirements = workspace.state.runtime, requirements_of(workspace)
         error = error_in(trace)
         if ours and UNCLOSED_IMPORT.fullmatch(error.code):
-            error = replace(error, code=_whole_import(workspace, ours[-1]) or error.code)
+            source, line = (sources or {}).get(ours[-1]["file"], ""), int(ours[-1]["line"])
+            error = replace(error, code=_whole_import(source, line) or error.code)
         cause = catalogue.cause_of(error, runtime=runtime, requirements=requirements)
         # For old code, the scan has the very line to write.
         if cause and not (scan and cause.topic is Topic.OLD_IMPORTS):
@@ -80,13 +89,9 @@ def error_in(trace: str) -> catalogue.Error:
     )
 
 
-def _whole_import(workspace: Workspace, frame: re.Match[str]) -> str:
+def _whole_import(source: str, line: int) -> str:
     """A traceback quotes only the first line of an import whose names are in brackets."""
-    try:
-        text = workspace.path_of(frame["file"]).read_text("utf-8-sig", errors="replace")
-    except OSError:
-        return ""
-    return "\n".join(text.split("\n")[int(frame["line"]) - 1 :]).partition(")")[0]
+    return "\n".join(source.split("\n")[line - 1 :]).partition(")")[0]
 
 
 def _own_frames(trace: str) -> list[re.Match[str]]:
@@ -97,13 +102,3 @@ def _exception(trace: str) -> str:
     frames = list(FRAME.finditer(trace))
     after = trace[frames[-1].end() :] if frames else trace
     return re.sub(r"\A(?:\n {4}.*)*\n", "", after)  # the ^^^ under the last frame
-
-
-def _scan(workspace: Workspace, files: set[str]) -> scanner.Report | None:
-    """Python stops at the first error; the scan names all that old code will hit after it."""
-    try:
-        sources = read_files([workspace.path_of(file) for file in sorted(files)])
-        # The import has failed, whatever a comment excuses.
-        return scanner.scan(*sources, lessons=workspace.project.lessons, obey_noqa=False)
-    except BadInput:  # gone, huge or not text: Airflow's own error stands alone
-        return None

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from lab import wait
-from lab.client import freshness, runs, unpausing
+from lab.api.dates import When
+from lab.api.models import RunKey
+from lab.client import child_runs, freshness, runs, unpausing
 from lab.client.backfills import Backfill
 from lab.client.dags import Dag
 from lab.client.inbox import Message
@@ -17,14 +19,10 @@ from lab.client.runs import Run
 from lab.client.tasks import Task
 from lab.client.xcoms import stable_repr
 from lab.course.session import Airflow
-from lab.diagnosis.explain import callbacks, gather
 from lab.display.text import clip
 from lab.errors import BadInput, LabFault, NotFound, Stuck
 from lab.exercises import parse_time, waiting
 from lab.exercises.verdict import NotYet, TimedOut
-from lab.rest import child_runs, dates
-from lab.rest.api import Json, path
-from lab.rest.dates import When
 
 RUN_TIMEOUT = 30  # for one task's own code; a right answer needs a small part of it
 KINDS: dict[type, str] = {
@@ -88,11 +86,12 @@ class Checker:
 
     def start_in_the_past(self, triggered_at: datetime) -> Run:
         """Start a run with no logical date, whose `run_after` the clock cannot stand in for."""
-        stored = freshness.ensure(self.af.api, self.dag_id)
-        unpausing.for_asked_runs(self.af.api, stored, "a run")
-        body = {"logical_date": None, "run_after": triggered_at.isoformat()}
-        created = self.af.api.post(path("dags", self.dag_id, "dagRuns"), body)
-        self._started.append(runs.load(self.af.api, self.dag_id, created["dag_run_id"]))
+        stored = freshness.ensure(self.af._local, self.dag_id)
+        unpausing.for_asked_runs(self.af._local, stored, "a run")
+        record = self.af.api.runs.trigger(
+            self.dag_id, conf={}, logical_date=None, run_id=None, run_after=triggered_at
+        )
+        self._started += runs.load_many(self.af._local, [record])
         return self._started[-1]
 
     def finish(self, run: Run, *, expect: str | None = "success") -> Run:
@@ -102,7 +101,7 @@ class Checker:
         awaited = {(each.dag_id, each.run_id) for each in (run, *self._started)}
         self._started = []
         self._dag_ids |= {dag_id for dag_id, _ in awaited}
-        self._wait(lambda found: (found["dag_id"], found["dag_run_id"]) in awaited)
+        self._wait(lambda each: (each.dag_id, each.run_id) in awaited)
         run = run.refresh()
         if expect and run.state != expect:
             given = f" with conf {run.conf_text}" if run.conf else ""
@@ -125,21 +124,21 @@ class Checker:
             run = run.refresh()
             if all(task.state != "up_for_retry" for task in run):
                 raise
-        run.mark("failed")
+        self.af.api.runs.mark(run.dag_id, run.run_id, "failed")
         return run
 
     def watch(self, run: Run, *, until: Callable[[Run], bool]) -> Run:
         """The run once `until` is true of it, or once it has ended."""
         self.last_url = run.url
         ids = (run.dag_id, run.run_id)
-        self._wait(lambda r: (r["dag_id"], r["dag_run_id"]) == ids and not until(run.refresh()))
+        self._wait(lambda r: (r.dag_id, r.run_id) == ids and not until(run.refresh()))
         return run.refresh()
 
     def backfill(self, start: When, end: When, **options: Any) -> Backfill:
         """Backfill the DAG and wait. The check judges the states itself."""
         fill = self.af.backfill(self.dag_id, start, end, **options)
         self.last_url = fill.runs.url
-        self._wait(lambda found: dates.read(found["logical_date"]) in fill.dates)
+        self._wait(lambda run: run.logical_date in fill.dates)
         return fill.wait()
 
     def catch_up(self) -> Runs:
@@ -154,20 +153,20 @@ class Checker:
     def children(self, run: Run) -> list[Run]:
         """The runs that an ended run has started, by a trigger task or through an asset."""
         with waiting.for_airflow():
-            child_runs.wait_for_asset_runs(self.af.api, run.dag_id, run.run_id, waiting.MAX_WAIT)
+            child_runs.wait_for_asset_runs(self.af._local, run.dag_id, run.run_id, waiting.MAX_WAIT)
         return list(run.triggered_runs())
 
     def delete(self, run: Run) -> None:
         """Take a run of the check's own out of a history that the learner works with."""
         if run.refresh().state not in runs.FINISHED:
-            run.mark("failed")
-        self.af.api.delete(path("dags", run.dag_id, "dagRuns", run.run_id))
+            self.af.api.runs.mark(run.dag_id, run.run_id, "failed")
+        self.af.api.runs.delete(run.dag_id, run.run_id)
         self.last_url = ""
 
     def retry_delays(self) -> dict[str, int]:
         """The seconds that each task would wait for a retry: 0 if it gets none."""
-        tasks = waiting.task_definitions(self.af.api, self.dag_id)
-        return {task["task_id"]: waiting.retry_delay(task) for task in tasks}
+        tasks = self.af.api.dags.version(self.dag_id).tasks
+        return {task_id: waiting.retry_delay(task) for task_id, task in tasks.items()}
 
     def not_read_at_import(self, key: str, first: str, second: str) -> None:
         """Make sure that importing the file does not read a Variable. It is left at `second`.
@@ -257,8 +256,8 @@ class Checker:
         """Wait for the callbacks of the deadlines that a run has missed, if it has missed any."""
 
         def ended() -> bool | None:
-            facts = gather.for_wait(self.af.api, run.dag_id, run.run_id)
-            return not callbacks.deadline_pending(facts) or None
+            missed = self.af._local.plugin.run_timers(run.dag_id, run.run_id).missed_deadlines
+            return all(deadline.state in runs.FINISHED for deadline in missed) or None
 
         late = LabFault("Airflow did not run a deadline's callback.", next_step=waiting.CHECK_AGAIN)
         wait.until(ended, timeout=waiting.MAX_WAIT, give_up=lambda: late)
@@ -283,12 +282,12 @@ class Checker:
                 look="Keep the table's name and columns as the exercise gives them.",
             ) from None
 
-    def _wait(self, is_awaited: Callable[[Json], bool]) -> None:
-        waiting.wait(self.af.api, self._dag_ids, is_awaited, RUN_TIMEOUT)
+    def _wait(self, is_awaited: Callable[[RunKey], bool]) -> None:
+        waiting.wait(self.af._local, self._dag_ids, is_awaited, RUN_TIMEOUT)
 
     def _result(self, task: Task, should: str) -> Any:
         if task.state != "success":
-            look = str(runs.load(self.af.api, task.dag_id, task.run_id).explain())
+            look = str(runs.load(self.af._local, task.dag_id, task.run_id).explain())
             raise NotYet(f"{should}. The task is {task.status}.", look=look)
         try:
             return task.xcom()

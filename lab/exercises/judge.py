@@ -4,7 +4,7 @@ import contextlib
 import traceback
 from pathlib import Path
 
-from lab.client import add_dag, polling, reset
+from lab.client import add_dag, reset
 from lab.course.session import Airflow
 from lab.dagfiles import collect
 from lab.display.status import no_notices
@@ -13,7 +13,6 @@ from lab.exercises import shop_module, waiting
 from lab.exercises.catalog import Spec
 from lab.exercises.checker import Checker
 from lab.exercises.verdict import NotYet, TimedOut, Verdict, Word
-from lab.rest.api import path
 
 
 def judge(af: Airflow, spec: Spec, file: Path, *, has_passed: bool) -> Verdict:
@@ -57,8 +56,8 @@ def load_afresh(af: Airflow, spec: Spec, file: Path, *, forget: bool) -> None:
     collect.content_of(file)  # for its checks of size and encoding
     for dag_id in spec.dag_ids if forget else ():
         with contextlib.suppress(NotFound), waiting.for_airflow():
-            reset.forget(af.api, dag_id)
-    found = add_dag.register(af.api, [file])
+            reset.forget(af._local, dag_id)
+    found = add_dag.register(af._local, [file])
     if missing := [dag_id for dag_id in spec.dag_ids if dag_id not in found]:
         raise NotYet(
             f"The file should define the DAG {missing[0]}. "
@@ -74,7 +73,7 @@ def _check(checker: Checker, spec: Spec, file: Path) -> None:
         spec.script()["check"](checker)
         return
     af = checker.af
-    if stopped := af.api.stopped_components():
+    if stopped := af._local.stopped_components():
         raise LabFault(
             f"Airflow is not running in full. Stopped: {', '.join(stopped)}.",
             next_step="Run `af = lab.start()` in a notebook, or `lab up`, and check again.",
@@ -90,6 +89,5 @@ def _check(checker: Checker, spec: Spec, file: Path) -> None:
     finally:
         for dag_id in () if spec.keeps_history else spec.dag_ids:
             # A task that never ends would hold a worker, and a schedule would go on making runs.
-            periodic = af.api.get(path("dags", dag_id))["timetable_periodic"]
-            if periodic or polling.under_way(af.api, dag_id):
-                reset.halt(af.api, dag_id)
+            if af.api.dags.version(dag_id).periodic or af.api.runs.unfinished(dag_id):
+                reset.halt(af._local, dag_id)

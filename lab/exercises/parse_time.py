@@ -14,9 +14,9 @@ def reads_variable(af: Airflow, file: Path, key: str, values: tuple[str, str]) -
 
     def observe() -> bool | None:
         af.set_variable(key, values[0])
-        [before] = parsing.parse_now(af.api, [file])
+        [before] = parsing.parse_now(af._local, [file])
         af.set_variable(key, values[1])
-        after = parsing.latest(af.api, file)
+        after = parsing.latest(af._local, file)
         if after is None or after.started != before.started:
             return None  # Airflow has read the file again by itself, so this shows nothing
         return bool(after.changed_lookups)

@@ -34,7 +34,7 @@ def stage(af: Airflow, spec: Spec, file: Path) -> None:
             restore_learners_file(af.workspace, file)
         if edited:
             with contextlib.suppress(BadInput):  # the check reports a mistake in their file
-                add_dag.register(af.api, [file])
+                add_dag.register(af._local, [file])
 
 
 def restore_learners_file(workspace: Workspace, file: Path) -> None:

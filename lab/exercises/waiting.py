@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from lab.api.models import Definition, RunKey, Task
 from lab.client import polling, runs
 from lab.errors import LabFault, Stuck
 from lab.exercises.verdict import TimedOut
-from lab.rest.api import Api, Json, path
+from lab.runtime.local import Local
 
 POLL_INTERVAL = 2
 # A machine that needs 5 s to start a task gives that task 50 s, up to MAX_TASK_TIMEOUT.
@@ -62,21 +63,21 @@ class TaskTimer:
 
 
 def wait(
-    api: Api, dag_ids: set[str], is_awaited: Callable[[Json], bool], task_timeout: float
+    local: Local, dag_ids: set[str], is_awaited: Callable[[RunKey], bool], task_timeout: float
 ) -> None:
     """Wait until the chosen runs of an exercise's DAGs have ended."""
     timer = TaskTimer(task_timeout)
     began = polled = time.monotonic()
 
-    def unfinished() -> list[Json]:
+    def unfinished() -> list[RunKey]:
         nonlocal polled
-        under_way = [run for dag_id in sorted(dag_ids) for run in polling.under_way(api, dag_id)]
+        under_way = [run for dag_id in sorted(dag_ids) for run in local.api.runs.unfinished(dag_id)]
         awaited = [run for run in under_way if is_awaited(run)]
         now = time.monotonic()
         if awaited and now - polled >= POLL_INTERVAL:
-            busy_dags = {run["dag_id"] for run in under_way}
-            if task := timer.overdue(active_tasks(api, busy_dags), busy_dags, now - polled):
-                raise _timed_out(api, task)
+            busy_dags = {run.dag_id for run in under_way}
+            if task := timer.overdue(active_tasks(local, busy_dags), busy_dags, now - polled):
+                raise _timed_out(local, task)
             if now - began > MAX_WAIT:
                 raise LabFault(
                     f"Airflow did not finish the check's runs in {MAX_WAIT} s.",
@@ -86,9 +87,9 @@ def wait(
         return awaited
 
     try:
-        polling.wait_for(api, "the check's runs", unfinished, 2 * MAX_WAIT)
+        polling.wait_for(local, "the check's runs", unfinished, 2 * MAX_WAIT)
     except Stuck as stuck:
-        if _lacks_workers(api, dag_ids):
+        if _lacks_workers(local, dag_ids):
             raise _as_fault(stuck) from None
         raise
 
@@ -102,59 +103,53 @@ def for_airflow() -> Iterator[None]:
         raise _as_fault(stuck) from None
 
 
-def active_tasks(api: Api, dag_ids: set[str]) -> list[ActiveTask]:
-    found = []
+def active_tasks(local: Local, dag_ids: set[str]) -> list[ActiveTask]:
+    active = []
     for dag_id in sorted(dag_ids):
-        if not (instances := _instances(api, dag_id, ACTIVE)):
+        if not (instances := _instances(local, dag_id, ACTIVE)):
             continue
-        defined = {task["task_id"]: task for task in task_definitions(api, dag_id)}
+        defined = local.api.dags.version(dag_id).tasks
         for task in instances:
-            definition = defined.get(task["task_id"], {})
+            definition = defined.get(task.task_id) or Definition()
             # A task's process stores its rendered templates just before it calls the operator.
-            unrendered = bool(definition.get("template_fields")) and not task["rendered_fields"]
-            found.append(
+            unrendered = bool(definition.template_fields) and not task.rendered
+            active.append(
                 ActiveTask(
                     dag_id=dag_id,
-                    run_id=task["dag_run_id"],
-                    task_id=task["task_id"],
-                    map_index=task["map_index"],
-                    state=task["state"],
-                    operator=task["operator_name"],
-                    starting=task["state"] == "running" and unrendered,
+                    run_id=task.run_id,
+                    task_id=task.task_id,
+                    map_index=task.map_index,
+                    state=task.state or "",
+                    operator=task.operator,
+                    starting=task.state == "running" and unrendered,
                     retry_delay=retry_delay(definition),
                 )
             )
-    return found
+    return active
 
 
-def task_definitions(api: Api, dag_id: str) -> list[Json]:
-    return list(api.get(path("dags", dag_id, "tasks"))["tasks"])
-
-
-def retry_delay(definition: Json) -> int:
+def retry_delay(definition: Definition) -> int:
     """The seconds before a task's retry, or 0 if it gets none."""
-    delay = definition.get("retries") and definition["retry_delay"]
-    return int(delay["days"] * 86_400 + delay["seconds"]) if delay else 0
+    return int(definition.retry_delay.total_seconds()) if definition.retry_delay else 0
 
 
-def _instances(api: Api, dag_id: str, states: Sequence[str]) -> list[Json]:
-    where = path("dags", dag_id, "dagRuns", "~", "taskInstances")
-    return api.all(where, "task_instances", state=list(states))
+def _instances(local: Local, dag_id: str, states: Sequence[str]) -> list[Task]:
+    return local.api.tasks.find(dag_id, state=states)
 
 
-def _lacks_workers(api: Api, dag_ids: set[str]) -> bool:
+def _lacks_workers(local: Local, dag_ids: set[str]) -> bool:
     """Whether the exercise's tasks are ready to start, while other DAGs hold the workers."""
-    if any(task.operator != TRIGGER for task in active_tasks(api, dag_ids)):
+    if any(task.operator != TRIGGER for task in active_tasks(local, dag_ids)):
         return False
-    ready = [task for id_ in dag_ids for task in _instances(api, id_, ("scheduled", "queued"))]
-    return any(task["pool"] == "default_pool" for task in ready)
+    ready = [task for id_ in dag_ids for task in _instances(local, id_, ("scheduled", "queued"))]
+    return any(task.pool == "default_pool" for task in ready)
 
 
-def _timed_out(api: Api, task: ActiveTask) -> TimedOut:
+def _timed_out(local: Local, task: ActiveTask) -> TimedOut:
     if task.operator == TRIGGER and task.state != "up_for_retry":
         look = "A waiting trigger looks at its child every 60 s, unless you set poke_interval=1."
     else:
-        look = str(runs.load(api, task.dag_id, task.run_id).explain())
+        look = str(runs.load(local, task.dag_id, task.run_id).explain())
     return TimedOut(
         f"`{task.task_id}` should end within a few seconds. "
         f"It was still {task.state}, so the check stopped the run.",

@@ -54,7 +54,7 @@ def register(shell: Any) -> None:
         known = [value for value in shell.user_ns.values() if isinstance(value, Airflow)]
         airflow = known[0] if known else Airflow(find_workspace())
         with expect_error() if line.strip().endswith(EXPECT_ERROR) else contextlib.nullcontext():
-            return add_dag.add_text(airflow.api, name, cell)
+            return add_dag.add_text(airflow._local, name, cell)
         return None
 
     def follow_error(result: Any) -> None:

@@ -10,11 +10,11 @@ from typing import NoReturn
 from lab import wait
 from lab.display.status import Progress, notice
 from lab.errors import BadInput, LabFault, not_found
-from lab.rest.api import not_running
 from lab.runtime import commands, compose_image, compose_mounts, docker
 from lab.runtime.base import COMPONENTS
 from lab.runtime.compose_project import INBOX_URL, NO_DOT_ENV, ComposeProject
 from lab.runtime.database.postgres import PostgresDatabases
+from lab.runtime.local import not_running
 from lab.workspace import CONTAINER_ROOT, Workspace
 
 FILES = ("docker-compose.yaml", "Dockerfile")

@@ -10,14 +10,15 @@ import httpx
 from filelock import Timeout
 
 from lab import wait
+from lab.api import health
 from lab.display.status import Progress
 from lab.errors import BadInput, LabFault, Stuck, not_found
-from lab.rest.api import Api
 from lab.runtime import allowed, docker, project_settings, restarts
 from lab.runtime.base import Runtime
 from lab.runtime.compose import Compose
 from lab.runtime.database import upgrade
 from lab.runtime.embedded import Embedded
+from lab.runtime.local import Local
 from lab.workspace import Workspace, broken_plugins, storage
 from lab.workspace.files import disk_errors
 
@@ -55,7 +56,7 @@ def up(workspace: Workspace, runtime: str | None = None, workers: int | None = N
             storage.check(workspace)
             chosen.prepare()
             if running:
-                restarts.wait_for_tasks(Api(workspace, chosen.status), progress)
+                restarts.wait_for_tasks(Local(workspace, chosen.status), progress)
             apply_safeguards(workspace, project_settings.read(workspace))
             restarts.forget(workspace)
             if must_upgrade:
@@ -78,7 +79,7 @@ def stop_when_idle(workspace: Workspace, progress: Progress) -> None:
     """Call with the lock held."""
     runtime = runtime_of(workspace)
     if all(runtime.status().values()):
-        restarts.wait_for_tasks(Api(workspace, runtime.status), progress)
+        restarts.wait_for_tasks(Local(workspace, runtime.status), progress)
     runtime.stop()
 
 
@@ -226,16 +227,7 @@ def _health(workspace: Workspace, runtime: Runtime) -> dict[str, str]:
             with contextlib.suppress(httpx.TransportError):
                 answers["inbox"] = http.get(f"{state.inbox_url}/health").is_success
         if running["api-server"]:
-            answers |= dict.fromkeys(
-                ("api-server", "scheduler", "dag-processor", "triggerer"), False
-            )
-            with contextlib.suppress(httpx.TransportError, ValueError, KeyError):
-                # Tasks talk to this API, which builds itself at its first request.
-                answers["api-server"] = http.get(f"{state.url}/execution/health").is_success
-                # The status is 200 even when parts are down; the body tells.
-                body = http.get(f"{state.url}/api/v2/monitor/health").json()
-                for name in ("scheduler", "dag-processor", "triggerer"):
-                    answers[name] = body[name.replace("-", "_")]["status"] == "healthy"
+            answers |= health.probe(http, state.url)
     return {
         name: "stopped" if not runs else "healthy" if answers.get(name, True) else "starting"
         for name, runs in running.items()

@@ -13,10 +13,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lab import wait
+from lab.api.client import Api
+from lab.api.models import UNFINISHED, Json
+from lab.api.runs import ANY
 from lab.display.status import Progress
 from lab.errors import Stuck
-from lab.rest.api import Api, Json
 from lab.runtime import project_settings
+from lab.runtime.local import Local
 from lab.runtime.project_settings import dot_env
 from lab.workspace import Workspace, bundled, held_list, requirements
 from lab.workspace.content_digest import digest
@@ -69,19 +72,19 @@ def record(workspace: Workspace) -> None:
 
 def tasks_under_way(api: Api) -> list[str]:
     """A few of them. Uses only Airflow's own API, which any version serves."""
-    page = api.get("/dags/~/dagRuns/~/taskInstances", state=["queued", "running"], limit=5)
-    return [f"{task['task_id']} of {task['dag_id']}" for task in page["task_instances"]]
+    tasks = api.tasks.find(most=5, state=("queued", "running"))
+    return [f"{task.task_id} of {task.dag_id}" for task in tasks]
 
 
-def wait_for_tasks(api: Api, progress: Progress) -> None:
+def wait_for_tasks(local: Local, progress: Progress) -> None:
     """Return when no task is under way."""
     last_seen: list[str] = []
     quiet_since = time.monotonic()
 
     def is_quiet() -> bool | None:
         nonlocal quiet_since
-        runs = api.get("/dags/~/dagRuns", state=["queued", "running"], limit=1)["dag_runs"]
-        if tasks := tasks_under_way(api):
+        runs = local.api.runs.find(ANY, most=1, state=UNFINISHED)
+        if tasks := tasks_under_way(local.api):
             last_seen[:] = tasks
             progress.show(f"a restart is due, and waits for {last_seen[0]}")
             quiet_since = time.monotonic()
@@ -89,7 +92,7 @@ def wait_for_tasks(api: Api, progress: Progress) -> None:
         return not runs or time.monotonic() - quiet_since >= QUIET_SECONDS or None
 
     def give_up() -> Stuck:
-        changed = ", ".join(changes(api.workspace))
+        changed = ", ".join(changes(local.workspace))
         cause = f"{changed} changed" if changed else "the lab was upgraded"
         return Stuck(
             f"Airflow must restart, since {cause}. That would kill a running task.",

@@ -84,11 +84,6 @@ def time_zone(serialized: dict[str, Any]) -> str | int:
     return zone
 
 
-def catches_up(serialized: dict[str, Any]) -> bool:
-    """A stored DAG's `catchup`. The public way to it loads all the tasks too."""
-    return bool(serialized["dag"].get("catchup"))
-
-
 def has_callback(serialized: dict[str, Any], *, failed: bool) -> bool:
     """Whether a stored DAG has a callback for a run that failed, or for one that succeeded."""
     return bool(serialized["dag"].get(f"has_on_{'failure' if failed else 'success'}_callback"))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from lab.client import runs
+from lab.api.runs import ANY
+from lab.client import polling, runs
 from lab.client.airflow import Airflow
 from lab.display.text import count
 from lab.errors import LabError
@@ -24,15 +25,14 @@ def what_happened(af: Airflow) -> str:
 
 
 def _parts(af: Airflow) -> Iterator[str]:
-    found = af.api.all("/dags/~/dagRuns", "dag_runs", order_by="id")
-    found.sort(key=lambda run: WORST_FIRST.index(run["state"]))
-    if not found:
+    records = sorted(af.api.runs.find(ANY), key=lambda run: WORST_FIRST.index(run.state))
+    if not records:
         yield "This test has no run."
-    for data in found[:MAX_RUNS]:
-        run = runs.load(af.api, data["dag_id"], data["dag_run_id"])
+    for record in records[:MAX_RUNS]:
+        [run] = runs.load_many(af._local, [record])
         yield f"{run.summary}\n{run.explain()}"
-    if left_out := found[MAX_RUNS:]:
-        states = runs.tally([run["state"] for run in left_out])
+    if left_out := records[MAX_RUNS:]:
+        states = polling.tally(run.state for run in left_out)
         yield f"… and {count(len(left_out), 'more run')}: {states}"
     if messages := af.slack.messages():
         yield str(messages)

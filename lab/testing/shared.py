@@ -34,11 +34,11 @@ class SharedAirflow:
                 allowed.replace_hosts(workspace, [*remembered, *hosts])
             self._airflow = session.start_in(workspace)
             if not self._first_settings.exists():
-                server_refresh.apply_settings(self._airflow.api)
+                server_refresh.apply_settings(self._airflow._local)
                 with contextlib.suppress(FileNotFoundError):  # the project has no settings
                     shutil.copy(workspace.applied_settings, self._first_settings)
             # A task may start any DAG, and Airflow must know that DAG by then.
-            parsing.read_all(self._airflow.api)
+            parsing.read_all(self._airflow._local)
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[session.Airflow]:
@@ -52,12 +52,12 @@ class SharedAirflow:
 
     def clean_up(self) -> None:
         """End and forget all that a test did. lab.server.testing.clean_up does most of it."""
-        workspace, api = self._workspace, self._airflow.api
+        workspace, local = self._workspace, self._airflow._local
         request = workspace.airflow_home / CLEAN_UP
         request.touch()
 
         def done() -> bool | None:
-            if "scheduler" in api.stopped_components():
+            if "scheduler" in local.stopped_components():
                 raise _not_clean(workspace)
             return None if request.exists() else True
 
@@ -67,23 +67,23 @@ class SharedAirflow:
             write_atomic(workspace.applied_settings, self._first_settings.read_bytes())
         self._remove_added_dags()
         # A DAG that took its shape from a Variable of the test's gets its own shape back.
-        parses = parsing.latest_of_all(api).values()
-        parsing.parse_now(api, [parse.file for parse in parses if parse.changed_lookups])
+        parses = parsing.latest_of_all(local).values()
+        parsing.parse_now(local, [parse.file for parse in parses if parse.changed_lookups])
         self._airflow.slack.clear()
         for path in (*workspace.logs.glob("dag_id=*"), *workspace.data.glob("*")):
             delete(path, ignore_errors=True)
         self._is_clean.touch()
 
     def _remove_added_dags(self) -> None:
-        added, api = self._workspace.added, self._airflow.api
+        added, local = self._workspace.added, self._airflow._local
         if not (paths := list(added.glob("*"))):
             return
-        parses = [p for p in parsing.latest_of_all(api).values() if p.file.is_relative_to(added)]
+        parses = [p for p in parsing.latest_of_all(local).values() if p.file.is_relative_to(added)]
         for path in paths:
             delete(path, ignore_errors=True)
         for dag_id in {dag_id for parse in parses for dag_id in parse.dag_ids}:
             with contextlib.suppress(NotFound):
-                reset.forget(api, dag_id)
+                reset.forget(local, dag_id)
 
 
 def _not_clean(workspace: Workspace) -> LabFault:

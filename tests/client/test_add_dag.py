@@ -161,7 +161,7 @@ def test_a_wrong_path_is_refused(stopped_af, tmp_path):
     with pytest.raises(lab.BadInput, match="own dags folder"):
         af.add_dag(af.workspace.root)
     with pytest.raises(lab.BadInput, match="not a name"):
-        add_dag.add_text(af.api, "../shop.py", "")
+        add_dag.add_text(af._local, "../shop.py", "")
 
 
 @pytest.mark.parametrize("name", ["SHOUTED.PY", "from_notepad.py.txt"])
@@ -237,14 +237,14 @@ def test_a_private_file_stays_private_in_its_copy_and_its_backups(af, tmp_path):
 
 
 def test_ctrl_c_while_a_duplicate_is_refused_changes_nothing(af, monkeypatch):
-    add_dag.add_text(af.api, "add_first.py", returning("add_stopped", 1, "original"))
+    add_dag.add_text(af._local, "add_first.py", returning("add_stopped", 1, "original"))
 
     def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(add_dag, "_defines", interrupt)  # by then Airflow has stored the copy
-        add_dag.add_text(af.api, "add_again.py", returning("add_stopped", 2, "copy"))
+        add_dag.add_text(af._local, "add_again.py", returning("add_stopped", 2, "copy"))
     assert not (af.workspace.added / "add_again.py").exists()
     assert list(af.dag("add_stopped").operators) == ["original"]
 
@@ -276,13 +276,13 @@ def test_a_disk_that_fills_at_any_point_changes_nothing(af, tmp_path, monkeypatc
 @pytest.mark.parametrize("name", ["shop", "slack_alerts"])
 def test_a_file_cannot_stand_in_for_a_module_of_the_project(af, name):
     with pytest.raises(lab.BadInput, match=f"`import {name}` gives dags/{name}.py"):
-        add_dag.add_text(af.api, f"{name}.py", "X = 1\n")
+        add_dag.add_text(af._local, f"{name}.py", "X = 1\n")
     own = af.workspace.added / f"{name}.py"
     try:
-        add_dag.add_text(af.api, own.name, returning(f"add_own_{name}", 1))
+        add_dag.add_text(af._local, own.name, returning(f"add_own_{name}", 1))
         code = f"import {name}\n" + returning(f"add_uses_{name}", 1)
-        add_dag.add_text(af.api, f"add_uses_{name}.py", code)
-        uses = parsing.latest(af.api, af.workspace.added / f"add_uses_{name}.py")
+        add_dag.add_text(af._local, f"add_uses_{name}.py", code)
+        uses = parsing.latest(af._local, af.workspace.added / f"add_uses_{name}.py")
         assert uses.dag_ids == [f"add_uses_{name}"]
     finally:
         own.unlink()

@@ -28,7 +28,7 @@ DAGS = """
 
 @pytest.fixture(scope="module", autouse=True)
 def _dags(module_af):
-    for dag in add_dag.add_text(module_af.api, "fills.py", dedent(DAGS)):
+    for dag in add_dag.add_text(module_af._local, "fills.py", dedent(DAGS)):
         if len(dag.runs()):
             dag.reset()
 
@@ -112,7 +112,7 @@ def test_partitions_are_backfilled_by_their_dates(af):
         with DAG("fill_parts", schedule=nightly, start_date=datetime(2999, 1, 1)):
             EmptyOperator(task_id="work")
     """
-    add_dag.add_text(af.api, "fill_parts.py", dedent(code)).reset()
+    add_dag.add_text(af._local, "fill_parts.py", dedent(code)).reset()
     fill = af.backfill("fill_parts", "2022-10-02", "2022-10-02T16:00:00+00:00").wait()
     assert fill.table == [(f"2022-10-0{day} 01:00 KST", "success", "") for day in (2, 3)]
     again = af.backfill("fill_parts", "2022-10-03", "2022-10-04", dry_run=True)

@@ -6,7 +6,6 @@ import pytest
 
 import lab
 from lab.client import add_dag
-from lab.rest import schedules
 
 DAGS = """
     from datetime import datetime
@@ -34,14 +33,14 @@ DAGS = """
 
 @pytest.fixture(scope="module", autouse=True)
 def _dags(module_af):
-    for dag in add_dag.add_text(module_af.api, "dags_of_all_kinds.py", dedent(DAGS)):
+    for dag in add_dag.add_text(module_af._local, "dags_of_all_kinds.py", dedent(DAGS)):
         if not dag.paused:
             dag.reset()
 
 
 @pytest.mark.parametrize("dag_id", ["dags_default_args", "dags_no_backfills"])
 def test_the_catchup_count_is_what_airflow_then_starts(af, dag_id):
-    assert schedules.count_catchup(af.api, dag_id) == (3, True)
+    assert af.api.plugin.count_catchup(dag_id) == (3, True)
     assert len(af.dag(dag_id).unpause().wait()) == 3
 
 
@@ -65,7 +64,7 @@ def test_so_is_such_an_id_in_a_file(af, dag_id, task_id):
     code = f"from airflow.sdk import DAG, task\nwith DAG({dag_id!r}):\n"
     code += f"    task(task_id={task_id!r})(lambda: 1)()\n"
     with pytest.raises(lab.BadInput, match=r"Airflow cannot serve the (DAG|task) id"):
-        add_dag.add_text(af.api, "dags_odd_id.py", code)
+        add_dag.add_text(af._local, "dags_odd_id.py", code)
     (af.workspace.added / "dags_odd_id.py").unlink()
 
 
@@ -77,9 +76,9 @@ def test_the_longest_run_id_has_its_log(af):
 
 def test_a_reset_without_the_file_says_so_and_forgets_nothing(af):
     code = "from airflow.sdk import DAG\ndag = DAG('dags_gone')\n"
-    dag = add_dag.add_text(af.api, "dags_gone.py", code)
+    dag = add_dag.add_text(af._local, "dags_gone.py", code)
     run = dag.trigger().wait()
     (af.workspace.dags / dag.file).unlink()
     with pytest.raises(lab.NotFound, match=r"dags/mine/dags_gone\.py, is gone"):
         dag.reset()
-    assert add_dag.add_text(af.api, "dags_gone.py", code).runs()[-1].run_id == run.run_id
+    assert add_dag.add_text(af._local, "dags_gone.py", code).runs()[-1].run_id == run.run_id

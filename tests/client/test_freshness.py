@@ -82,14 +82,14 @@ def test_a_dag_follows_the_variables_and_connections_that_shape_it(af, save):
     af.set_variable("fresh_unrelated", 1)
     with pytest.MonkeyPatch.context() as patch:
         patch.delattr(parsing, "request_parse")
-        freshness.ensure(af.api, "fresh_shape")
+        freshness.ensure(af._local, "fresh_shape")
 
 
 def test_a_variable_that_a_file_sets_itself_is_no_input(af, save):
     count = "Variable.set('fresh_count', Variable.get('fresh_count', '') + 'i') or ['a']"
     save("fresh_counting", count)
     file = af.workspace.dag_file(af.dag("fresh_counting").file)
-    assert parsing.latest(af.api, file).is_current()
+    assert parsing.latest(af._local, file).is_current()
 
 
 def test_a_module_outside_the_project_counts(af, save, tmp_path):
@@ -109,7 +109,7 @@ def test_a_dag_that_the_run_may_start_is_read_too(af, save):
     af.dag("fresh_child").unpause()
     af.dag("fresh_parent")
     save("fresh_child", ["new"])
-    freshness.ensure(af.api, "fresh_parent")
+    freshness.ensure(af._local, "fresh_parent")
     assert [task["task_id"] for task in af.api.get("/dags/fresh_child/tasks")["tasks"]] == ["new"]
 
 

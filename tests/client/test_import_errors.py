@@ -1,7 +1,6 @@
 """Import errors, as `lab dags` prints them."""
 
-from lab.client.import_errors import ImportFailure, by_cause
-from lab.diagnosis.import_errors import import_error
+from lab.client.import_errors import ImportFailure, by_cause, import_error
 
 OLD_IMPORT = "from airflow.operators.dummy import DummyOperator"
 MORE_OLD_CODE = (

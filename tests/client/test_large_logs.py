@@ -8,8 +8,8 @@ import pytest
 
 import lab
 from lab import wait
+from lab.api import logs
 from lab.client import add_dag
-from lab.rest import logs
 
 pytestmark = pytest.mark.both_runtimes
 
@@ -59,7 +59,7 @@ FAILING = ("many", "short", "one", "error")
 
 @pytest.fixture(scope="module")
 def run(module_af):
-    add_dag.add_text(module_af.api, "logs_large.py", dedent(DAG))
+    add_dag.add_text(module_af._local, "logs_large.py", dedent(DAG))
     return module_af.trigger("logs_large").wait(timeout=600)
 
 
@@ -134,7 +134,7 @@ def test_text_is_whole(run):
 
 def test_the_error_is_found_amid_printed_lines_and_caught_errors(af, run, tmp_path):
     """Printed lines can reach the file long after the error that followed them."""
-    source = logs.of_task(af.workspace, run.dag_id, run.run_id, "short", 1)
+    source = af._local.task_log(run["short"], 1)
     [file] = source.sizes
     lines = file.read_bytes().splitlines(keepends=True)
     printed = [line for line in lines if b'"task.stdout"' in line]

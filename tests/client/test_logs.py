@@ -4,8 +4,8 @@ from textwrap import dedent
 
 import pytest
 
+from lab.api import logs
 from lab.client import add_dag
-from lab.rest import logs
 
 pytestmark = pytest.mark.both_runtimes
 
@@ -40,7 +40,7 @@ def secrets(module_af):
 
 @pytest.fixture(scope="module")
 def run(module_af, secrets):
-    add_dag.add_text(module_af.api, "logs_kinds.py", dedent(DAG))
+    add_dag.add_text(module_af._local, "logs_kinds.py", dedent(DAG))
     return module_af.trigger("logs_kinds", {"words": secrets}).wait()
 
 
@@ -63,7 +63,7 @@ def test_an_operator_of_ones_own_is_heard(run):
 
 
 def test_a_torn_line_loses_only_itself(af, run, tmp_path):
-    source = logs.of_task(af.workspace, run.dag_id, run.run_id, "greet", 1)
+    source = af._local.task_log(run["greet"], 1)
     [file] = source.sizes
     first, *others = file.read_bytes().splitlines(keepends=True)
     torn = tmp_path / "torn.log"
@@ -74,7 +74,7 @@ def test_a_torn_line_loses_only_itself(af, run, tmp_path):
 
 
 def test_a_torn_line_does_not_take_a_long_one_with_it(af, run, tmp_path):
-    source = logs.of_task(af.workspace, run.dag_id, run.run_id, "greet", 1)
+    source = af._local.task_log(run["greet"], 1)
     [file] = source.sizes
     [line] = (line for line in file.read_bytes().splitlines(keepends=True) if b"hello" in line)
     long_line = line.replace(b"hello", b"hello " * 50_000)

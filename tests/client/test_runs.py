@@ -42,7 +42,7 @@ CHAIN = """
 
 @pytest.fixture(scope="module")
 def chain(module_af):
-    return add_dag.add_text(module_af.api, "runs_chain.py", dedent(CHAIN).lstrip())
+    return add_dag.add_text(module_af._local, "runs_chain.py", dedent(CHAIN).lstrip())
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ from urllib.parse import quote
 import pytest
 
 import lab
+from lab.api import connection_uri
 from lab.client import variables
-from lab.rest import connection_uri
 
 URIS = {
     "set_pg": "postgresql://me:p%40ss%2Fhunter2@DB.invalid:5432/shop?sslmode=require&name=a%20b",

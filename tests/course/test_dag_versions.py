@@ -1,6 +1,6 @@
 """What the lesson on testing says of DAG versions, where no cell of it shows that."""
 
-from lab.rest.api import path
+from lab.api.transport import path
 
 CODE = """
     from airflow.sdk import DAG, task

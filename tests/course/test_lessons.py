@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from lab import course
-from lab.diagnosis import explain
+from lab.client import explaining
 from lab.teaching import execute, lessons
 
 LESSONS = sorted((course.home() / "notebooks").glob("*.ipynb"), reverse=True)
@@ -63,5 +63,5 @@ def false_alarms(af, since):
         (run["dag_id"], found.rule)
         for run in green
         if run["dag_id"] not in WRONG_ON_PURPOSE
-        for found in explain.of_run(af.api, run["dag_id"], run["dag_run_id"]).diagnoses
+        for found in explaining.of_run(af._local, run["dag_id"], run["dag_run_id"]).diagnoses
     ]

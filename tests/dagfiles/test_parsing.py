@@ -10,7 +10,7 @@ import pytest
 
 import lab
 from lab import wait
-from lab.client import add_dag, polling
+from lab.client import add_dag
 from lab.dagfiles import parsing
 
 pytestmark = pytest.mark.both_runtimes
@@ -51,8 +51,8 @@ def test_an_editors_copy_is_never_a_dag(af, save):
         for name in (".ipynb_checkpoints/dag-checkpoint.py", ".history/a/dag_1.py", "._dag.py")
     ]
     file = save("dag.py", with_tasks("read_edited", ["new"]))
-    assert [parse.dag_ids for parse in parsing.parse_now(af.api, copies)] == [[], [], []]
-    assert add_dag.register(af.api, [file]) == ["read_edited"]
+    assert [parse.dag_ids for parse in parsing.parse_now(af._local, copies)] == [[], [], []]
+    assert add_dag.register(af._local, [file]) == ["read_edited"]
     assert list(af.dag("read_edited").operators) == ["new"]
 
 
@@ -83,7 +83,7 @@ def test_a_parse_depends_on_what_it_read_and_on_nothing_else(af, save):
     """
     save("say.sh", "echo 1")
     save("jobs/a.txt", "")
-    [parse] = parsing.parse_now(af.api, [save("dag.py", HEAD + dedent(code))])
+    [parse] = parsing.parse_now(af._local, [save("dag.py", HEAD + dedent(code))])
     save("unrelated.py", "")
     assert (parse.error, parse.changed()) == (None, [])
     edited = [save("say.sh", "echo 2"), save("overrides.py", ""), save("jobs/b.txt", "").parent]
@@ -107,7 +107,7 @@ def test_airflow_follows_a_module_unasked(af, save):
     file = save("dag.py", with_tasks("read_unasked", "NAMES", "from names import NAMES"))
     af.dag("read_unasked")
     save("names.py", "NAMES = ['b']")
-    until(lambda: file not in parsing.unread(af.api))
+    until(lambda: file not in parsing.unread(af._local))
     assert [task["task_id"] for task in af.api.get("/dags/read_unasked/tasks")["tasks"]] == ["b"]
 
 
@@ -120,9 +120,9 @@ def test_a_dag_is_found_under_a_computed_id_and_after_a_move(af, save):
 
 def test_a_file_that_airflow_ignores_or_dies_on_ends_the_wait(af, save):
     save(".airflowignore", "ignored.py")
-    assert add_dag.register(af.api, [save("ignored.py", with_tasks("read_ignored", []))]) == []
+    assert add_dag.register(af._local, [save("ignored.py", with_tasks("read_ignored", []))]) == []
     with pytest.raises(lab.DagImportError, match="Python stopped"):
-        add_dag.register(af.api, [save("dies.py", HEAD + "import os; os._exit(3)")])
+        add_dag.register(af._local, [save("dies.py", HEAD + "import os; os._exit(3)")])
 
 
 def test_a_dag_that_cannot_be_stored_is_not_run_as_it_was(af, save):
@@ -166,11 +166,11 @@ def test_a_callback_is_pending_until_it_has_run(af, save):
     hold = save("hold", "")
     save("dag.py", HEAD + dedent(code))
     run, plain = af.trigger("read_callback"), af.trigger("read_no_callback")
-    until(lambda: not any(polling.under_way(af.api, r.dag_id) for r in (run, plain)))
-    assert parsing.callback_pending(af.api, run.dag_id, run.run_id)
-    assert not parsing.callback_pending(af.api, plain.dag_id, plain.run_id)
+    until(lambda: not any(af.api.runs.unfinished(r.dag_id) for r in (run, plain)))
+    assert af.api.plugin.callback_pending(run.dag_id, run.run_id)
+    assert not af.api.plugin.callback_pending(plain.dag_id, plain.run_id)
     hold.unlink()
-    until(lambda: not parsing.callback_pending(af.api, run.dag_id, run.run_id))
+    until(lambda: not af.api.plugin.callback_pending(run.dag_id, run.run_id))
     assert "the callback is over" in af.dag("read_callback").processor_log(since=run)
 
 
@@ -180,5 +180,5 @@ def test_a_dag_in_an_archive_is_found_and_follows_it(af, save):
         with zipfile.ZipFile(archive, "w") as packed:
             packed.writestr("inner.py", with_tasks("read_packed", [name]))
         if name == "a":
-            parsing.parse_now(af.api, [archive])
+            parsing.parse_now(af._local, [archive])
         assert list(af.dag("read_packed").operators) == [name]

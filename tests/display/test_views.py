@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lab
+from lab.api import logs
 from lab.client.airflow_cli import CommandResult
 from lab.client.logs import Log
 from lab.display import calendar, graph, render
@@ -19,7 +20,6 @@ from lab.display.table import Table
 from lab.display.view import _templates
 from lab.errors import Stuck
 from lab.notebook.magics import ShownError
-from lab.rest import logs
 
 SEEDED = settings(derandomize=True, deadline=None)
 MARKUP = st.text("<>&\"'`/=aimg src", max_size=30).map(lambda text: f"{text}<blink>{text}")

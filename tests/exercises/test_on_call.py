@@ -72,7 +72,7 @@ def test_mistakes_get_their_messages_and_a_lost_incident_comes_back(af, incident
     rerun(af, "2022-11-08")
     stops_at(af, incident, 4, "but they did: 2022-11-08.")
 
-    reset.forget(af.api, DAG)
+    reset.forget(af._local, DAG)
     verdict = incident.check()
     assert verdict.verdict == "lab_fault", verdict
     assert "stages it again" in str(verdict)

@@ -7,7 +7,9 @@ import shlex
 import sys
 
 from lab.diagnosis.catalogue.removed import provider_package
-from lab.workspace import Workspace, requirements
+
+REMOTE = "remote"  # in place of a runtime, for an Airflow that the lab did not start
+FOR_THE_IMAGE = ".lab/packages.txt"
 
 # Listed, not guessed: a module's name may belong to a stranger's package, or be the author's own.
 SAME_NAME = "boto3 duckdb matplotlib numpy openpyxl pandas polars pyarrow pymongo pymysql scipy"
@@ -28,17 +30,12 @@ def package_of(module: str) -> str:
 
 
 def how_to_install(package: str, runtime: str) -> str:
+    if runtime == REMOTE:
+        return f"Add {package} to the requirements of that Airflow, and deploy it again."
     if runtime == "compose":
         line = f"RUN pip install {_airflow()} {package}"
         return f"Add `{line}` to the Dockerfile, then run `lab down` and `lab up`."
     return f"Run `{_pip(package)}`, then `lab down` and `lab up`."
-
-
-def requirements_of(workspace: Workspace) -> tuple[str, ...] | None:
-    """The lines of a repository's requirements.txt. None for the course."""
-    if not workspace.project.is_repository:
-        return None
-    return tuple(requirements.read(workspace.root / "requirements.txt"))
 
 
 def missing_in_repository(module: str, runtime: str, listed: tuple[str, ...]) -> tuple[str, str]:
@@ -47,8 +44,8 @@ def missing_in_repository(module: str, runtime: str, listed: tuple[str, ...]) ->
     wanted = [line for line in listed if _may_bring(line, package, module)]
     if runtime == "compose":
         lines = shlex.join(wanted or [package or "PACKAGE"])
-        one = f"printf '%s\\n' {lines} >> {requirements.FOR_THE_IMAGE}"
-        every = f"cat requirements.txt >> {requirements.FOR_THE_IMAGE}"
+        one = f"printf '%s\\n' {lines} >> {FOR_THE_IMAGE}"
+        every = f"cat requirements.txt >> {FOR_THE_IMAGE}"
     else:
         one, every = _pip(shlex.join(wanted or [package or "PACKAGE"])), _pip("-r requirements.txt")
     restart = "in the project's folder, then `lab down` and `lab up`."

@@ -1,11 +1,12 @@
 """Assets that start no run."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
+from lab.api import asset_conditions
+from lab.api.models import Json
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import Asset
+from lab.diagnosis.explain.records import AssetLinks
 from lab.diagnosis.explain.wording import lines, listed, nearest, redact, were
 from lab.diagnosis.topics import Topic
 
@@ -15,7 +16,7 @@ ONE_SPELLING = "Define the `Asset` once, and use it both in `outlets` and in `sc
 
 def never_updated(facts: Facts) -> Iterator[Diagnosis]:
     """The DAG's schedule needs an asset that nothing will update."""
-    if not (condition := facts.dag.asset_condition):
+    if not (condition := facts.version.asset_condition):
         return
     if not _holds(facts, condition, _has_source):
         produced = {asset.name: asset for asset in facts.schedule.assets if asset.producers}
@@ -77,7 +78,7 @@ def start_nothing(facts: Facts) -> Iterator[str]:
 
 def awaited(facts: Facts) -> Iterator[str]:
     """In a DAG: which assets its next run still needs."""
-    if not (condition := facts.dag.asset_condition):
+    if not (condition := facts.version.asset_condition):
         return
     needed = _needed(facts, condition)
     if not needed:
@@ -97,48 +98,48 @@ def awaited(facts: Facts) -> Iterator[str]:
     )
 
 
-def _produced(facts: Facts) -> list[Asset]:
+def _produced(facts: Facts) -> list[AssetLinks]:
     assets = facts.schedule.assets
     return [one for one in assets if any(p.dag_id == facts.dag_id for p in one.producers)]
 
 
-def _has_source(asset: Asset) -> bool:
+def _has_source(asset: AssetLinks) -> bool:
     """One that was ever updated with no producer is fed from outside, through the API."""
     return bool(asset.producers) or asset.has_other_source or asset.ever_updated
 
 
-def _is_paused(asset: Asset) -> bool:
+def _is_paused(asset: AssetLinks) -> bool:
     producers = asset.producers
     return bool(producers) and not asset.has_other_source and all(p.paused for p in producers)
 
 
-def _holds(facts: Facts, condition: dict[str, Any], test: Callable[[Asset], bool]) -> bool:
-    if parts := condition.get("all"):
-        return all(_holds(facts, part, test) for part in parts)
-    if parts := condition.get("any"):
-        return any(_holds(facts, part, test) for part in parts)
-    return all(map(test, _needed(facts, condition)))
+def _holds(facts: Facts, condition: Json, test: Callable[[AssetLinks], bool]) -> bool:
+    return asset_conditions.holds(condition, lambda leaf: all(map(test, _named(facts, leaf))))
 
 
-def _needed(facts: Facts, condition: dict[str, Any]) -> list[Asset]:
+def _needed(facts: Facts, condition: Json) -> list[AssetLinks]:
+    return [asset for leaf in asset_conditions.leaves(condition) for asset in _named(facts, leaf)]
+
+
+def _named(facts: Facts, leaf: Json) -> list[AssetLinks]:
     """Not those behind an alias, which tasks name only as they run."""
-    if parts := condition.get("all") or condition.get("any"):
-        return [asset for part in parts for asset in _needed(facts, part)]
-    named = condition.get("asset") or condition.get("asset_ref") or {}
-    given = {field: named[field] for field in ("name", "uri") if field in named}
-    found = [
+    named = leaf.get("asset") or leaf.get("asset_ref") or {}
+    if not (given := {field: named[field] for field in ("name", "uri") if named.get(field)}):
+        return []
+    matching = [
         asset
         for asset in facts.schedule.assets
         if all(getattr(asset, field) == value for field, value in given.items())
     ]
-    return (found or [Asset(*[next(iter(given.values()))] * 2)]) if given else []
+    name = next(iter(given.values()))
+    return matching or [AssetLinks(name, name)]
 
 
-def _name(asset: Asset) -> str:
+def _name(asset: AssetLinks) -> str:
     return repr(redact(asset.name))
 
 
-def _nearest_produced(asset: Asset) -> str:
+def _nearest_produced(asset: AssetLinks) -> str:
     producer = asset.producers[0]
     text = f"The nearest is {_name(asset)}, from {producer.task_id} in {producer.dag_id}."
     text += f" Its URI is {redact(asset.uri)!r}." * (asset.uri != asset.name)

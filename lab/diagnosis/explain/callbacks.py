@@ -8,7 +8,6 @@ from lab.diagnosis.explain.causes import Raised
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.failures import CALLBACK_FAILED
-from lab.diagnosis.explain.records import FINISHED
 from lab.diagnosis.explain.wording import listed
 from lab.diagnosis.topics import Topic
 from lab.display.text import clip
@@ -30,7 +29,7 @@ def of_dag(facts: Facts) -> Iterator[Diagnosis]:
     kind = kind_for(facts)
     if facts.callback_pending and "dag-processor" in facts.stopped:
         what = f"Airflow's DAG processor is not running, so the DAG's {kind} has not run."
-        yield replace(stuck.dead_component(what), topic=Topic.DAG_CALLBACKS)
+        yield replace(stuck.dead_component(facts, what), topic=Topic.DAG_CALLBACKS)
     for entry in facts.dag_callback:
         if entry.error:
             error = causes.raised(facts, entry.error)
@@ -38,7 +37,7 @@ def of_dag(facts: Facts) -> Iterator[Diagnosis]:
 
 
 def of_deadline(facts: Facts) -> Iterator[Diagnosis]:
-    for missed in facts.run.missed_deadlines:
+    for missed in facts.missed_deadlines:
         if missed.state != "failed":
             continue
         if not missed.is_async:
@@ -55,10 +54,6 @@ def of_deadline(facts: Facts) -> Iterator[Diagnosis]:
             fix = "Repair the callback. `lab logs triggerer` has the whole error."
         what = "The run missed its deadline, but the deadline's callback failed."
         yield Diagnosis("deadline-callback", what, evidence, fix, Topic.LATE_RUNS)
-
-
-def deadline_pending(facts: Facts) -> bool:
-    return any(missed.state not in FINISHED for missed in facts.run.missed_deadlines)
 
 
 def called(facts: Facts) -> Iterator[Diagnosis]:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from lab.api import log_entries
 from lab.diagnosis import catalogue
 from lab.diagnosis.catalogue.lookup import TRIGGER_AGAIN
 from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.records import Task
 from lab.diagnosis.explain.wording import listed, redact
 from lab.diagnosis.topics import Topic
-from lab.rest import logs
 
 DATES = re.compile(r"logical_date|(ds|ts)(_nodash(_with_tz)?)?|data_interval_(start|end)")
 OLD_DATES = re.compile(
@@ -106,7 +106,7 @@ def of(facts: Facts, error: Raised, task: Task | None = None) -> Cause | None:
     return Cause(known.rule, known.because, known.fix, known.topic) if known else None
 
 
-def raised(facts: Facts, error: logs.Error, template: str = "") -> Raised:
+def raised(facts: Facts, error: log_entries.Error, template: str = "") -> Raised:
     quote = redact(f"{error.type}: {error.message}").removesuffix(":")
     code = template
     if place := error.place:

@@ -25,7 +25,8 @@ class Diagnosis:
 
     def __str__(self) -> str:
         lines = [*self.evidence.splitlines(), f"Fix: {self.fix}"]
-        lines += [f'Lesson: {self.lesson}, "{self.heading}"'] * bool(self.lesson)
+        if self.lesson:
+            lines.append(f'Lesson: {self.lesson}, "{self.heading}"')
         return "\n".join([self.what, *(f"  {line}".rstrip() for line in lines)])
 
 
@@ -33,11 +34,21 @@ class Diagnosis:
 class Explanation(View):
     diagnoses: tuple[Diagnosis, ...]
     notes: tuple[str, ...] = ()  # facts that need not be faults
+    unchecked: tuple[str, ...] = ()  # what this Airflow gave no facts for
 
     template = "explanation"
+    all_clear = NOTHING
 
     def __contains__(self, words: str) -> bool:
         return words in str(self)
 
+    @property
+    def caveat(self) -> str:
+        if not self.unchecked:
+            return ""
+        start = "Not checked, since this Airflow does not show them to this login"
+        return f"{start}: {'; '.join(self.unchecked)}."
+
     def __str__(self) -> str:
-        return "\n".join([*map(str, self.diagnoses), *self.notes]) or NOTHING
+        findings = "\n".join([*map(str, self.diagnoses), *self.notes]) or NOTHING
+        return f"{findings}\n{self.caveat}".rstrip()

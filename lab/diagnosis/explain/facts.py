@@ -1,19 +1,19 @@
-"""All that the rules know. Plain data, which `gather.py` fetches and tests load from JSON."""
+"""All that the rules know: plain data, which `lab.client.facts` fetches."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta
 from functools import cached_property
-from zoneinfo import ZoneInfo
 
+from lab.api import dates, models
+from lab.api.log_entries import Entry
+from lab.api.models import FINISHED, Child, Definition
+from lab.diagnosis.catalogue.packages import REMOTE
 from lab.diagnosis.explain import records
-from lab.diagnosis.explain.records import FINISHED, Definition, Task
+from lab.diagnosis.explain.records import Gap, Task
 from lab.diagnosis.source import DagSource
 from lab.display.graph import depths
-from lab.rest import dates
-from lab.rest.child_runs import Child
-from lab.rest.logs import Entry
 
 SOON = timedelta(seconds=60)  # what will sort itself out by then is worth waiting for
 
@@ -22,28 +22,31 @@ SOON = timedelta(seconds=60)  # what will sort itself out by then is worth waiti
 class FileState:
     """The file of a DAG that Airflow no longer finds."""
 
-    exists: bool
+    exists: bool | None
     pending: bool = False  # a file that may define the DAG has yet to be read
     import_error: tuple[str, str, str] | None = None  # what happened, the evidence, the next step
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Facts:
     """A DAG, and a run with the version of the DAG that it used."""
 
     now: datetime  # by Airflow's clock
-    dag: records.Dag
-    definitions: dict[str, Definition]
-    text: str  # of the DAG's file
-    folder: str = "dags"  # the DAG folder, from the project's root
-    added_file: str = ""  # the DAG's file, if it lies in the state folder and not in dags/
-    runtime: str = "embedded"
+    dag: models.Dag
+    version: models.DagVersion
+    file: str  # the DAG's, from the project's root
+    text: str = ""  # of that file
+    runtime: str = "embedded"  # REMOTE for an Airflow that the lab did not start
+    gaps: tuple[Gap, ...] = ()
     requirements: tuple[str, ...] | None = None  # of a team's repository; None in the course
-    run: records.Run = field(default_factory=records.Run)
+    run: models.Run  # with no id or state if the facts are of the DAG alone
+    backfill: models.Backfill | None = None
+    previous_run_id: str | None = None  # set where `depends_on_past` holds a task back
+    missed_deadlines: tuple[models.MissedDeadline, ...] = ()
     tasks: tuple[Task, ...] = ()
-    xcoms: tuple[records.XCom, ...] = ()
+    xcoms: tuple[models.XCom, ...] = ()
     choices: tuple[records.Choice, ...] = ()
-    events: tuple[records.Event, ...] = ()  # since the run was last cleared
+    events: tuple[models.Event, ...] = ()  # since the run was last cleared
     load: records.Load = field(default_factory=records.Load)
     schedule: records.Schedule = field(default_factory=records.Schedule)
     stopped: tuple[str, ...] = ()  # components
@@ -55,7 +58,7 @@ class Facts:
     callback_pending: bool = False
     code_lines: dict[str, str] = field(default_factory=dict)  # "file:line" in other modules
     # By DAG, for those that a task pulls from and that have no run with this run's id.
-    latest_xcoms: dict[str, tuple[records.XCom, ...]] = field(default_factory=dict)
+    latest_xcoms: dict[str, tuple[models.XCom, ...]] = field(default_factory=dict)
     children: tuple[Child, ...] = ()
     related: tuple["Facts", ...] = ()  # runs that this one started or waits for, at any depth
 
@@ -72,21 +75,26 @@ class Facts:
         return self.run.state in FINISHED
 
     @property
-    def file(self) -> str:
-        return self.added_file or f"{self.folder}/{self.dag.file}".removeprefix("./")
+    def definitions(self) -> dict[str, Definition]:
+        return self.version.tasks
+
+    @property
+    def is_remote(self) -> bool:
+        return self.runtime == REMOTE
+
+    def log_of(self, component: str) -> str:
+        """Where the user finds a component's own output."""
+        return f"the {component}'s log" if self.is_remote else f"`lab logs {component}`"
 
     @cached_property
     def source(self) -> DagSource:
         return DagSource(self.text, self.dag_id)
 
     def other(self, dag_id: str, run_id: str) -> "Facts | None":
-        return next((one for one in (self, *self.related) if one.key == (dag_id, run_id)), None)
+        return next((run for run in (self, *self.related) if run.key == (dag_id, run_id)), None)
 
     def label(self, moment: datetime) -> str:
-        zone = self.dag.zone
-        return dates.label(
-            moment, ZoneInfo(zone) if isinstance(zone, str) else timezone(timedelta(seconds=zone))
-        )
+        return dates.label(moment, self.version.time_zone)
 
     def is_soon(self, moment: datetime | None, plus: timedelta | None = timedelta()) -> bool:
         return moment is not None and plus is not None and moment + plus <= self.now + SOON
@@ -95,15 +103,22 @@ class Facts:
         """A task that was removed from the DAG has an empty one."""
         return self.definitions.get(task_id) or Definition()
 
+    def templates(self, task_id: str) -> dict[str, str]:
+        """Empty where they are not known, which `Gap.TEMPLATES` then says."""
+        return self.definition(task_id).templates or {}
+
     def tasks_in(self, *states: str | None) -> list[Task]:
         """Upstream first, then by name: the clock would order parallel tasks by chance."""
         return [task for task in self.ordered if task.state in states]
 
     @cached_property
     def ordered(self) -> list[Task]:
-        edges = [(a, b) for b, task in self.definitions.items() for a in task.upstream]
-        depth = depths(self.definitions, edges)
-        return sorted(self.tasks, key=lambda t: (depth.get(t.task_id, 0), t.task_id, t.map_index))
+        depth = depths(self.definitions, self.version.edges)
+
+        def place(task: Task) -> tuple[int, str, int, int]:
+            return depth.get(task.task_id, 0), task.task_id, task.iteration, task.map_index
+
+        return sorted(self.tasks, key=place)
 
     def instances(self, task_ids: Iterable[str]) -> list[Task]:
         return [task for task_id in task_ids for task in self._by_id.get(task_id, [])]
@@ -135,13 +150,13 @@ class Facts:
         lines = (entry for entry in reversed(self.log(task)) if not entry.is_own)
         return next((entry for entry in lines if entry.event.startswith(start)), None)
 
-    def events_of(self, task: Task) -> list[records.Event]:
+    def events_of(self, task: Task) -> list[models.Event]:
         events = self._events_by_task.get(task.task_id, [])
-        return [event for event in events if event.map_index in (None, task.map_index)]
+        return [event for event in events if event.is_of(task)]
 
     @cached_property
-    def _events_by_task(self) -> dict[str | None, list[records.Event]]:
-        found: dict[str | None, list[records.Event]] = {}
+    def _events_by_task(self) -> dict[str | None, list[models.Event]]:
+        found: dict[str | None, list[models.Event]] = {}
         for event in self.events:
             found.setdefault(event.task_id, []).append(event)
         return found
@@ -162,11 +177,11 @@ class Facts:
 
     @property
     def timed_out(self) -> bool:
-        run, limit = self.run, self.dag.run_timeout
+        run, limit = self.run, self.version.run_timeout
         if run.state != "failed" or not (limit and run.start_date and run.end_date):
             return False
         return run.end_date - run.start_date >= limit
 
 
-def _asked(event: records.Event, name: str) -> object:
+def _asked(event: models.Event, name: str) -> object:
     return json.loads(event.extra or "{}").get(name)

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from lab.api import log_entries
+from lab.api.models import Child
 from lab.diagnosis.explain import causes, interruptions, sensors
 from lab.diagnosis.explain.causes import Raised
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import Task
+from lab.diagnosis.explain.records import Gap, Task
 from lab.diagnosis.explain.wording import lines, listed, redact
 from lab.diagnosis.source import settings
 from lab.diagnosis.topics import Topic
-from lab.rest import logs
-from lab.rest.child_runs import Child
 
 MAX_OTHER_CAUSES = 4
 CALLBACK_FAILED = "Failed to run task callback"
@@ -42,7 +42,7 @@ def exception_of(facts: Facts, task: Task) -> Raised | None:
         elif entry.error:
             return causes.raised(facts, entry.error, template)
         elif entry.event == "Task exited":
-            return causes.raised(facts, logs.Error("SystemExit", entry.fields["exit_code"]))
+            return causes.raised(facts, log_entries.Error("SystemExit", entry.fields["exit_code"]))
     return None
 
 
@@ -98,13 +98,13 @@ def _marked_run(facts: Facts) -> Diagnosis | None:
 
 
 def _timed_out(facts: Facts) -> Diagnosis | None:
-    if not (facts.timed_out and facts.dag.run_timeout):
+    if not (facts.timed_out and facts.version.run_timeout):
         return None
     return Diagnosis(
         "run-timeout",
         "The run failed: it took longer than the DAG's `dagrun_timeout`.",
         lines(
-            f"The limit is {facts.dag.run_timeout.total_seconds():g} s.",
+            f"The limit is {facts.version.run_timeout.total_seconds():g} s.",
             *_others(facts, facts.tasks_in("failed")),
         ),
         "Find the task that was slow or waiting, or raise the limit.",
@@ -114,7 +114,7 @@ def _timed_out(facts: Facts) -> Diagnosis | None:
 
 def _cancelled(facts: Facts) -> Diagnosis | None:
     # Cancelling leaves a backfill both paused and complete, and fails its queued runs.
-    backfill = facts.run.backfill
+    backfill = facts.backfill
     if facts.run.start_date or not (backfill and backfill.is_paused and backfill.completed_at):
         return None
     what = "The run never started: its backfill was cancelled."
@@ -123,6 +123,8 @@ def _cancelled(facts: Facts) -> Diagnosis | None:
 
 
 def _nothing_to_map(facts: Facts) -> Diagnosis | None:
+    if Gap.XCOMS in facts.gaps:
+        return None
     returned = {xcom.task_id for xcom in facts.xcoms}
     for task in facts.tasks_in(None, "upstream_failed"):
         for source in facts.instances(facts.definition(task.task_id).mapped_over or ()):
@@ -140,7 +142,7 @@ def _nothing_to_map(facts: Facts) -> Diagnosis | None:
 
 def _no_failed_task(facts: Facts) -> Diagnosis:
     left = listed(task.name for task in facts.tasks_in(None, "upstream_failed"))
-    fix = "Read the scheduler's reason with `lab logs scheduler`."
+    fix = f"Read the scheduler's reason in {facts.log_of('scheduler')}."
     if stopped := facts.tasks_in("upstream_failed"):
         fix = (
             f"If a task before {stopped[0].name} failed and was cleared alone, use "

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from lab.api.models import TEARDOWN_RULE
 from lab.diagnosis.explain import failures, waits
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
+from lab.diagnosis.explain.records import Gap
 from lab.diagnosis.explain.wording import listed
 from lab.diagnosis.topics import Topic
-
-TEARDOWN_RULE = "all_done_setup_success"  # Airflow gives it to every teardown
 
 
 def hidden_failure(facts: Facts) -> Iterator[Diagnosis]:
@@ -16,7 +16,14 @@ def hidden_failure(facts: Facts) -> Iterator[Diagnosis]:
     if facts.run.state != "success" or not (failed := facts.tasks_in("failed")) or facts.marked():
         return
     name = failed[0].task_id
-    counted = {task_id: task for task_id, task in facts.definitions.items() if task.decides_run}
+    what = "The run is green all the same: only its last tasks, the leaves, decide that."
+    if Gap.OLD_VERSION in facts.gaps:
+        fix = f"Add a last task after {name} that keeps the default trigger rule."
+        yield Diagnosis("hidden-failure", what, "", fix, Topic.HIDDEN_FAILURE)
+        return
+    counted = {
+        task_id: task for task_id, task in facts.definitions.items() if _counts(facts, task_id)
+    }
     leaves = sorted(counted.keys() - {one for task in counted.values() for one in task.upstream})
     after = [leaf for leaf in leaves if name in facts.upstream(leaf)]
     # The failure stopped spreading at these, which ran or were skipped in spite of it.
@@ -46,14 +53,20 @@ def hidden_failure(facts: Facts) -> Iterator[Diagnosis]:
             fix = f"Add a last task after both {name} and {task_id}, with the default trigger rule."
     else:
         evidence, fix = f"Leaves: {listed(leaves)}", "Clear the run to have Airflow judge it again."
-    what = "The run is green all the same: only its last tasks, the leaves, decide that."
     yield Diagnosis("hidden-failure", what, evidence, fix, Topic.HIDDEN_FAILURE)
+
+
+def _counts(facts: Facts, task_id: str) -> bool:
+    """Where Airflow does not say, a teardown that failed in a green run cannot have counted."""
+    if (decides_run := facts.definition(task_id).decides_run) is not None:
+        return decides_run
+    return all(task.state != "failed" for task in facts.instances([task_id]))
 
 
 def no_tasks(facts: Facts) -> Iterator[Diagnosis]:
     if facts.run.state != "success" or facts.tasks:
         return
-    when, start, end = facts.run.logical_date, facts.dag.start_date, facts.dag.end_date
+    when, start, end = facts.run.logical_date, facts.version.start_date, facts.version.end_date
     evidence = ""
     fix = "Check that the DAG has tasks, and that their start_date and end_date cover this date."
     if when and start and when < start:

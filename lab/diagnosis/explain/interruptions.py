@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import Task
+from lab.diagnosis.explain.records import Gap, Task
 from lab.diagnosis.explain.wording import lines, listed, redact
 from lab.diagnosis.topics import Topic
 
@@ -70,6 +70,11 @@ def lost_heartbeat(facts: Facts, task: Task) -> Diagnosis | None:
 
 def silent(facts: Facts, task: Task) -> Diagnosis:
     log = facts.log(task)
+    if not log and Gap.LOGS in facts.gaps:
+        fix = "Read its log in Airflow's UI, or ask someone whose role may."
+        return Diagnosis(
+            "no-log", f"{task.name} failed, and the lab could not read its log.", "", fix
+        )
     errors = [redact(entry.event) for entry in log if entry.level in ("error", "critical")]
     lost = {LOST[event.event] for event in facts.events_of(task) if event.event in LOST}
     if exited := facts.logged(task, "Process exited abnormally"):
@@ -78,5 +83,6 @@ def silent(facts: Facts, task: Task) -> Diagnosis:
         "no-exception" if log else "no-log",
         f"{task.name} failed, and {'its log holds no exception' if log else 'it has no log'}.",
         lines(*errors[-1:], *(f"The scheduler reports that {words}." for words in sorted(lost))),
-        f'Look for its name in `lab logs scheduler`. `run["{task.name}"].clear()` reruns it.',
+        f"Look for its name in {facts.log_of('scheduler')}. "
+        f'`run["{task.name}"].clear()` reruns it.',
     )

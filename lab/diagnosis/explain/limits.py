@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lab.api.models import Run
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import ActiveRun, Task
+from lab.diagnosis.explain.records import Task
 from lab.diagnosis.explain.wording import listed
 from lab.diagnosis.topics import Topic
 
@@ -42,7 +43,7 @@ def of_task(facts: Facts, task: Task) -> Iterator[Limit]:
         yield from _of_scheduler(facts, task)
     # LocalExecutor takes any number of tasks, so those that lack a worker stay queued.
     running = [one for one in facts.load.holders if one.state == "running"]
-    if 0 < (workers := facts.load.workers) <= len(running):
+    if (workers := facts.load.workers) and workers <= len(running):
         full, more = "the lab's workers are all busy", "mark a run that you do not need as failed"
         yield Limit("workers-busy", full, workers, len(running), running, more)
 
@@ -50,7 +51,7 @@ def of_task(facts: Facts, task: Task) -> Iterator[Limit]:
 def _of_scheduler(facts: Facts, task: Task) -> Iterator[Limit]:
     load, definition = facts.load, facts.definition(task.task_id)
     executing = [one for one in load.holders if one.state in EXECUTING]
-    if (pool := load.pools.get(task.pool)) and pool.slots >= task.pool_slots:
+    if (pool := (load.pools or {}).get(task.pool)) and pool.slots >= task.pool_slots:
         states = EXECUTING + ("deferred",) * pool.include_deferred
         holders = [one for one in load.holders if one.pool == task.pool and one.state in states]
         if (used := sum(one.pool_slots for one in holders)) + task.pool_slots > pool.slots:
@@ -78,13 +79,14 @@ def _of_scheduler(facts: Facts, task: Task) -> Iterator[Limit]:
             )
 
 
-def runs_ahead(facts: Facts) -> tuple[int, list[ActiveRun]] | None:
+def runs_ahead(facts: Facts) -> tuple[int, list[Run]] | None:
     """`max_active_runs` and the runs that fill it, if they do. Each backfill has one of its own."""
-    backfill = facts.run.backfill
+    backfill = facts.backfill
     limit = backfill.max_active_runs if backfill else facts.dag.max_active_runs
     ahead = [
         run
         for run in facts.load.running
-        if run.backfill_id == (backfill and backfill.id) and run.run_id != facts.run.run_id
+        # A DAG has one backfill at a time.
+        if (run.run_type == "backfill") == bool(backfill) and run.run_id != facts.run.run_id
     ]
     return (limit, ahead) if limit and len(ahead) >= limit else None

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from lab.api import log_entries
+from lab.api.log_entries import Entry, Error
 from lab.diagnosis.explain.failures import RENDERING_FAILED
 from lab.diagnosis.explain.refusals import is_refusal
-from lab.rest import logs
-from lab.rest.logs import Entry, Error
 
 OWN_LINES = 50  # of what a task itself wrote, the last so many are kept
 OTHER_LINES = 50  # of what Airflow wrote, so many at each end
@@ -19,7 +19,7 @@ FILE_WAS_READ = "Worker startup parse complete"
 
 def of_try(entries: tuple[Entry, ...], state: str | None) -> list[Entry]:
     """What its last process logged, less the bulk that no rule reads."""
-    last = logs.last_process(entries)
+    last = log_entries.last_process(entries)
     pokes = [entry for entry in last if entry.is_poke] or [e for e in entries if e.is_poke][-1:]
     own = [entry for entry in last if entry.is_own][-OWN_LINES:]
     others = [entry for entry in last if _tells_outcome(entry)]
@@ -37,8 +37,8 @@ def _refusals(entries: Iterable[Entry]) -> list[Entry]:
     """Each once, also a trigger's. Those while plugins and the DAG file load are not the task's."""
     is_loading, refusals = False, {}
     for entry in entries:
-        if entry.event in (logs.START, FILE_WAS_READ):
-            is_loading = entry.event == logs.START
+        if entry.event in (log_entries.START, FILE_WAS_READ):
+            is_loading = entry.event == log_entries.START
         elif is_refusal(entry) and not is_loading:
             refusals[entry.event] = entry
     return [*refusals.values()][:OTHER_LINES]

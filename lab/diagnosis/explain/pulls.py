@@ -7,9 +7,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from lab.api.models import XCom
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import Task, XCom
+from lab.diagnosis.explain.records import Task
 from lab.diagnosis.explain.wording import listed, nearest
 from lab.diagnosis.source import Pull
 from lab.diagnosis.topics import Topic
@@ -27,7 +28,7 @@ def missing_outputs(facts: Facts) -> Iterator[Diagnosis]:
         stored.setdefault(xcom.task_id, set()).add(xcom.key)
     for task in facts.tasks_in("success", "failed"):
         # Without `multiple_outputs`, the task fails before it gets its arguments.
-        templates = facts.definition(task.task_id).templates if task.rendered else {}
+        templates = facts.templates(task.task_id) if task.rendered else {}
         for source, key in OUTPUT_KEY.findall(" ".join(templates.values())):
             keys = stored.get(source, set()) - {"return_value"}
             is_missing = keys and key not in (*keys, "return_value") and _succeeded(facts, source)
@@ -56,7 +57,7 @@ def _single_results(facts: Facts) -> Iterator[str]:
         definition = facts.definition(task.task_id)
         if definition.mapped_over is not None:
             continue
-        for source, key in OUTPUT_KEY.findall(" ".join(definition.templates.values())):
+        for source, key in OUTPUT_KEY.findall(" ".join(facts.templates(task.task_id).values())):
             results = [xcom for xcom in facts.xcoms if (xcom.task_id, xcom.key) == (source, key)]
             if facts.definition(source).in_mapped_group and len(results) == 1:
                 yield (
@@ -86,7 +87,7 @@ def of_run(facts: Facts) -> Iterator[tuple[Task, Pull]]:
     ran |= {task.task_id: task for task in facts.tasks_in("failed")}
     for task_id, task in ran.items():
         # Airflow stores the text of a template file in the place of its name.
-        templates = facts.definition(task_id).templates.values()
+        templates = facts.templates(task_id).values()
         script = "\n".join(one for one in templates if "xcom_pull" in one and one not in facts.text)
         if task.try_number and (script or "xcom_pull" in facts.text):
             for pull in _of_task(facts, task_id, script):

@@ -1,132 +1,39 @@
-"""Airflow's state as plain records. `lab/server/plugin/snapshots/` sends them."""
+"""The parts of `Facts` that are worked out from several of Airflow's replies."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import datetime
+from enum import Enum
 
-FINISHED = ("success", "failed", "skipped", "upstream_failed", "removed")
-
-
-@dataclass(frozen=True)
-class Dag:
-    dag_id: str
-    file: str  # relative to the DAG folder
-    max_active_tasks: int = 16
-    max_active_runs: int | None = 16
-    paused: bool = False
-    stale: bool = False  # the last parse of its file did not find it
-    schedule: str = ""  # empty if it runs only when triggered
-    zone: str | int = "UTC"  # a name, or an offset in seconds
-    periodic: bool = False
-    catchup: bool = False
-    start_date: datetime | None = None
-    end_date: datetime | None = None
-    next_date: datetime | None = None  # the logical date of its next scheduled run
-    next_run_after: datetime | None = None
-    asset_condition: dict[str, Any] | None = None
-    run_timeout: timedelta | None = None
-    fail_fast: bool = False
-    callbacks: tuple[str, ...] = ()  # such as "on_failure_callback"
-    params: tuple[str, ...] = ()
+from lab.api import models
+from lab.api.models import Pool, Run
 
 
-@dataclass(frozen=True)
-class Definition:
-    """A task, as one version of its DAG defines it."""
+class Gap(Enum):
+    """A check that could not be made, because an Airflow did not give the facts for it."""
 
-    upstream: tuple[str, ...] = ()
-    trigger_rule: str = "all_success"
-    pool: str = "default_pool"
-    decides_run: bool = True  # false for a teardown, unless it has `on_failure_fail_dagrun`
-    mapped_over: tuple[str, ...] | None = None  # the tasks that give its items; None if unmapped
-    in_mapped_group: bool = False
-    max_active_tis_per_dag: int | None = None
-    max_active_tis_per_dagrun: int | None = None
-    execution_timeout: timedelta | None = None
-    start_date: datetime | None = None
-    end_date: datetime | None = None
-    callbacks: tuple[str, ...] = ()
-    templates: dict[str, str] = field(default_factory=dict)  # unrendered; empty without braces
-    has_outlets: bool = False
+    TEMPLATES = "templates as they were before rendering"
+    DAG_CALLBACKS = "errors in the DAG's own callbacks and deadline alerts"
+    WORKERS = "free workers, and each task's own concurrency limits"
+    TRIGGERS = "what a deferred task waits for"
+    OLD_VERSION = "the trigger rules and settings of the older DAG version that this run used"
+    TIME_ZONE = "the DAG's time zone, so times are in UTC"
+    CHILDREN = "the runs that this run started"
+    EVENTS = "the audit log, which shows marked and lost tasks"
+    LOAD = "what fills the pools and the other limits"
+    LOGS = "the tasks' logs"
+    SCHEDULE = "the DAG's assets and warnings"
+    SOURCE = "the DAG's code"
+    XCOMS = "the run's XComs"
 
 
-@dataclass(frozen=True)
-class Backfill:
-    id: int
-    max_active_runs: int
-    is_paused: bool = False
-    completed_at: datetime | None = None
+@dataclass(frozen=True, kw_only=True)
+class Task(models.Task):
+    """A task instance, with what it waits for."""
 
-
-@dataclass(frozen=True)
-class MissedDeadline:
-    """A deadline alert whose time has passed, and how far its callback has got."""
-
-    state: str  # "success" or "failed" once it has ended
-    is_async: bool
-    error: str = ""
-
-
-@dataclass(frozen=True)
-class Run:
-    run_id: str = ""  # empty if the run is due, and the scheduler has yet to create it
-    state: str = ""
-    run_type: str = ""
-    logical_date: datetime | None = None
-    run_after: datetime | None = None
-    queued_at: datetime | None = None  # also when it was last cleared
-    start_date: datetime | None = None
-    end_date: datetime | None = None
-    data_interval_start: datetime | None = None
-    data_interval_end: datetime | None = None
-    conf_keys: tuple[str, ...] = ()
-    previous_run_id: str | None = None  # set where `depends_on_past` holds a task back
-    backfill: Backfill | None = None
-    missed_deadlines: tuple[MissedDeadline, ...] = ()
-
-
-@dataclass(frozen=True)
-class Trigger:
-    """What a deferred task waits for."""
-
-    name: str
-    moment: datetime | None = None
-    logical_dates: tuple[datetime, ...] | None = None
-    filepath: str | None = None
-
-
-@dataclass(frozen=True)
-class Task:
-    """A task instance."""
-
-    dag_id: str
-    run_id: str
-    task_id: str
-    map_index: int = -1
-    state: str | None = None
-    try_number: int = 0
-    operator: str = ""
     is_sensor: bool = False
-    pool: str = "default_pool"
-    pool_slots: int = 1
-    start_date: datetime | None = None
-    end_date: datetime | None = None
-    rendered: dict[str, Any] = field(default_factory=dict)
     held_by_past: bool = False  # it would start now, but for `depends_on_past`
-    trigger: Trigger | None = None
     question: str | None = None  # what a person has yet to answer
     gives_up_at: datetime | None = None  # on its trigger or its question
-
-    @property
-    def name(self) -> str:
-        return f"{self.task_id}[{self.map_index}]" if self.map_index >= 0 else self.task_id
-
-
-@dataclass(frozen=True)
-class XCom:
-    task_id: str
-    key: str
-    timestamp: datetime
 
 
 @dataclass(frozen=True)
@@ -139,38 +46,13 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Event:
-    """A line of Airflow's audit log."""
-
-    event: str
-    time: datetime
-    task_id: str | None = None
-    map_index: int | None = None
-    try_number: int | None = None
-    extra: str | None = None  # the JSON of a request that set a state, or the size of a log limit
-
-
-@dataclass(frozen=True)
-class Pool:
-    slots: int  # -1 means no limit
-    include_deferred: bool = False
-
-
-@dataclass(frozen=True)
-class ActiveRun:
-    run_id: str
-    logical_date: datetime | None = None
-    backfill_id: int | None = None
-
-
-@dataclass(frozen=True)
 class Load:
-    """What competes for Airflow's limits."""
+    """What competes for Airflow's limits. It is fetched only where something waits for one."""
 
     holders: tuple[Task, ...] = ()  # the tasks under way, of every DAG
-    pools: dict[str, Pool] = field(default_factory=dict)
-    workers: int = 0
-    running: tuple[ActiveRun, ...] = ()  # of this DAG
+    pools: dict[str, Pool] | None = None
+    workers: int | None = None
+    running: tuple[Run, ...] = ()  # of this DAG
 
 
 @dataclass(frozen=True)
@@ -181,9 +63,10 @@ class Target:
     date: datetime
     exists: bool = True  # the DAG
     names: tuple[str, ...] = ()  # of its tasks and groups or, if it does not exist, of all DAGs
+    knows_groups: bool = True
     paused: bool = False
     run_id: str | None = None
-    scheduled: bool = False  # its schedule has yet to reach this date, and will
+    scheduled: bool = False  # its schedule has yet to reach this date, and may
     may_be_triggered: bool = False  # some run has a TriggerDagRunOperator to come
     nearest: datetime | None = None
 
@@ -196,7 +79,9 @@ class Producer:
 
 
 @dataclass(frozen=True)
-class Asset:
+class AssetLinks:
+    """An asset, with the DAGs on both sides of it."""
+
     name: str
     uri: str
     producers: tuple[Producer, ...] = ()
@@ -214,4 +99,4 @@ class Schedule:
     runs: dict[str, int] = field(default_factory=dict)  # how many it has had, by type
     paused_by_failures: bool = False
     warnings: dict[str, str] = field(default_factory=dict)  # Airflow's own, by type
-    assets: tuple[Asset, ...] = ()  # of every DAG
+    assets: tuple[AssetLinks, ...] = ()  # of every DAG, if this one has any

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
+from lab.api.log_entries import Entry
 from lab.diagnosis import catalogue
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.failures import CALLBACK_FAILED, exception_of, last_output
 from lab.diagnosis.explain.records import Task
 from lab.diagnosis.explain.wording import listed
-from lab.rest.logs import Entry
 
 BEGINNINGS = ("The lab refused ", "The lab withholds ")  # as lab.server.guards words them
 QUICK_RETRY = timedelta(seconds=2)  # after such a delay, the run soon ends by itself

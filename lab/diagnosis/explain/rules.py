@@ -6,6 +6,7 @@ A rule is a pure function from `Facts` to diagnoses or to notes. To add one, put
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
 
+from lab.api.models import FINISHED
 from lab.diagnosis.explain import (
     assets,
     callbacks,
@@ -23,7 +24,7 @@ from lab.diagnosis.explain import (
 )
 from lab.diagnosis.explain.explanation import Diagnosis, Explanation
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import FINISHED
+from lab.diagnosis.explain.records import Gap
 from lab.diagnosis.explain.waits import Waits
 
 Rule = Callable[[Facts], Iterable[Diagnosis]]
@@ -95,6 +96,14 @@ OF_A_DAG: list[Rule] = [
     callbacks.called,
 ]
 DAG_NOTES: list[Note] = [schedule.notes, assets.awaited]
+# Without these facts, a rule would take what it cannot see for a fault.
+NEEDS: dict[Rule | Note, Gap] = {
+    pulls.empty_pulls: Gap.XCOMS,
+    pulls.missing_outputs: Gap.XCOMS,
+    pulls.notes: Gap.XCOMS,
+    assets.never_updated: Gap.SCHEDULE,
+    assets.awaited: Gap.SCHEDULE,
+}
 
 
 def of_run(facts: Facts) -> Explanation:
@@ -125,7 +134,8 @@ def advice(facts: Facts) -> str:
     slow = "If it is only slow, wait longer: `.wait(timeout=600)`."
     for task in facts.tasks_in("running"):
         is_waiting = task.is_sensor or task.rendered.get("wait_for_completion")
-        if not is_waiting and not facts.definition(task.task_id).execution_timeout:
+        has_limit = facts.definition(task.task_id).execution_timeout
+        if not is_waiting and not has_limit and Gap.OLD_VERSION not in facts.gaps:
             return f"{slow} If {task.name} hangs, give it an `execution_timeout`: it has none."
     return slow
 
@@ -140,6 +150,8 @@ def obstacle(facts: Facts, task: str | None = None) -> Diagnosis | None:
 
 
 def _apply(facts: Facts, rules: list[Rule], note_rules: list[Note]) -> Explanation:
+    rules = [rule for rule in rules if NEEDS.get(rule) not in facts.gaps]
+    note_rules = [rule for rule in note_rules if NEEDS.get(rule) not in facts.gaps]
     by_rule = [list(dict.fromkeys(rule(facts))) for rule in rules]
     shown: list[Diagnosis] = []
     height = 0
@@ -151,4 +163,4 @@ def _apply(facts: Facts, rules: list[Rule], note_rules: list[Note]) -> Explanati
     notes = [note for group in groups for note in group[:MAX_NOTES_PER_RULE]][:MAX_NOTES]
     if more := sum(map(len, by_rule)) + sum(map(len, groups)) - len(shown) - len(notes):
         notes.append(f"Left out, to keep this short: {more:,} more.")
-    return Explanation(tuple(shown), tuple(notes))
+    return Explanation(tuple(shown), tuple(notes), tuple(gap.value for gap in facts.gaps))

@@ -21,15 +21,15 @@ def halted(facts: Facts) -> Iterator[Diagnosis]:
         why = "A new DAG starts paused." * (not facts.schedule.runs)
         if facts.schedule.paused_by_failures:
             why = "The scheduler paused it, after `max_consecutive_failed_dag_runs` failures."
-        # With no schedule there is nothing to miss, and `af.trigger` unpauses it.
-        if facts.dag.schedule or facts.schedule.paused_by_failures:
+        # With no schedule there is nothing to miss.
+        if facts.version.schedule or facts.schedule.paused_by_failures:
             what = f"{facts.dag_id} is paused, so the scheduler starts no run of it."
             fix = f'Unpause it: `af.dag("{facts.dag_id}").unpause()`.'
             yield Diagnosis("paused", what, why, fix, Topic.PAUSED_DAG)
 
 
 def moving_start_date(facts: Facts) -> Iterator[Diagnosis]:
-    if not facts.dag.schedule or facts.dag.asset_condition:
+    if not facts.version.schedule or facts.version.asset_condition:
         return
     for place in facts.source.moving_start_date()[:1]:
         yield Diagnosis(
@@ -44,13 +44,13 @@ def moving_start_date(facts: Facts) -> Iterator[Diagnosis]:
 
 def misplaced_argument(facts: Facts) -> Iterator[Diagnosis]:
     """`default_args` goes to the tasks, which ignore what only a DAG takes."""
-    dag = facts.dag
+    version = facts.version
     in_effect = {
-        "schedule": dag.schedule,
-        "schedule_interval": dag.schedule,
-        "catchup": dag.catchup,
+        "schedule": version.schedule,
+        "schedule_interval": version.schedule,
+        "catchup": version.catchup,
         "max_active_runs": False,
-        "dagrun_timeout": dag.run_timeout,
+        "dagrun_timeout": version.run_timeout,
     }
     for name, is_set in in_effect.items():
         if not is_set and settings.misplaced(facts.source, name):
@@ -72,16 +72,16 @@ def no_tasks(facts: Facts) -> Iterator[Diagnosis]:
 
 
 def no_dates(facts: Facts) -> Iterator[Diagnosis]:
-    dag = facts.dag
-    if not dag.schedule or facts.schedule.runs.get("scheduled") or dag.asset_condition:
+    dag, version = facts.dag, facts.version
+    if not version.schedule or facts.schedule.runs.get("scheduled") or version.asset_condition:
         return
-    if dag.next_run_after or dag.next_date or not dag.end_date:
+    if dag.next_run_after or dag.next_date or not version.end_date:
         return
-    evidence = f"Its end_date is {facts.label(dag.end_date)}."
+    evidence = f"Its end_date is {facts.label(version.end_date)}."
     fix = "Give it a later end_date, or none."
-    if dag.start_date and dag.start_date > dag.end_date:
-        evidence += f" That is before its start_date, {facts.label(dag.start_date)}."
-    elif not dag.catchup and dag.end_date < facts.now:
+    if version.start_date and version.start_date > version.end_date:
+        evidence += f" That is before its start_date, {facts.label(version.start_date)}."
+    elif not version.catchup and version.end_date < facts.now:
         evidence += " That is past, and without catchup, past dates get no runs."
         fix = "Set `catchup=True`, or backfill its dates, or give it a later end_date."
     # A DAG that is run by hand or by backfills may well have no date left.
@@ -100,7 +100,7 @@ def behind_stuck_run(facts: Facts) -> Iterator[Diagnosis]:
 def missing_pool(facts: Facts) -> Iterator[Diagnosis]:
     by_pool: dict[str, list[str]] = {}
     for task_id, task in sorted(facts.definitions.items()):
-        if task.pool not in facts.load.pools:
+        if task.pool and facts.load.pools is not None and task.pool not in facts.load.pools:
             by_pool.setdefault(task.pool, []).append(task_id)
     for pool, task_ids in by_pool.items():
         what = f"{listed(task_ids)} will never start: the pool {pool!r} does not exist."
@@ -119,30 +119,29 @@ def warnings(facts: Facts) -> Iterator[Diagnosis]:
 
 
 def notes(facts: Facts) -> Iterator[str]:
-    dag, runs = facts.dag, facts.schedule.runs
+    dag, version, runs = facts.dag, facts.version, facts.schedule.runs
     kinds = listed(f"{number:,} {kind}" for kind, number in sorted(runs.items()))
     total = sum(runs.values())
     yield f"{dag.dag_id} has {count(total, 'run')}" + (f": {kinds}." if runs else ".")
-    if not dag.schedule:
+    if not version.schedule:
         yield (
             "It has no schedule, so it runs only when it is triggered."
             + " It is paused." * dag.paused
         )
     elif dag.next_run_after and not facts.source.moving_start_date():
         yield _next_run(facts)
-    elif (
-        dag.next_date and not dag.next_run_after
-    ):  # lab.server.database.schedule_hold clears the latter
+    elif dag.next_date and not dag.next_run_after and not facts.is_remote:
+        # lab.server.database.schedule_hold clears the latter.
         yield (
             "Its schedule is held, so only the runs that you ask for start. "
             f'`af.dag("{dag.dag_id}").unpause()` starts it. Under pytest a schedule starts no run.'
         )
-    elif not dag.next_run_after and not dag.asset_condition and runs:
-        ended = f": its end_date is {facts.label(dag.end_date)}" if dag.end_date else ""
-        yield f"Its schedule, {dag.schedule}, has no further date{ended}."
+    elif not dag.next_run_after and not version.asset_condition and runs:
+        ended = f": its end_date is {facts.label(version.end_date)}" if version.end_date else ""
+        yield f"Its schedule, {version.schedule}, has no further date{ended}."
     if _will_run_again(facts) and (found := limits.runs_ahead(facts)):
         yield f"No other run starts until one ends: its `max_active_runs` is {found[0]}."
-    named = {place.line for place in facts.source.moving_start_date() if dag.schedule}
+    named = {place.line for place in facts.source.moving_start_date() if version.schedule}
     warned = {
         int(n) for n in re.findall(r"Line (\d+), Col", facts.schedule.warnings.get(MOVING, ""))
     }
@@ -155,18 +154,18 @@ def notes(facts: Facts) -> Iterator[str]:
 
 
 def _will_run_again(facts: Facts) -> bool:
-    return bool(facts.dag.next_run_after or facts.dag.asset_condition)
+    return bool(facts.dag.next_run_after or facts.version.asset_condition)
 
 
 def _next_run(facts: Facts) -> str:
-    dag = facts.dag
+    dag, version = facts.dag, facts.version
     due = dag.next_run_after or facts.now
     tense = "is due at" if due > facts.now else "has been due since"
     text = f"Its next scheduled run {tense} {facts.label(due.replace(microsecond=0))}."
     if dag.next_date and dag.next_date < due:
         text += f" It is for the interval from {facts.label(dag.next_date)}, which must end first."
-    if dag.start_date and dag.start_date > facts.now:
-        text += f" Its start_date, {facts.label(dag.start_date)}, is in the future."
-    elif dag.start_date and dag.periodic and not dag.catchup:
+    if version.start_date and version.start_date > facts.now:
+        text += f" Its start_date, {facts.label(version.start_date)}, is in the future."
+    elif version.start_date and version.periodic and not version.catchup:
         text = lines(text, "Without `catchup=True`, earlier dates get runs only from a backfill.")
     return text

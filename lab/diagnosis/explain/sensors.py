@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from lab.api.models import FINISHED
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import SOON, Facts
 from lab.diagnosis.explain.limits import READY
-from lab.diagnosis.explain.records import FINISHED, Target, Task
+from lab.diagnosis.explain.records import Target, Task
 from lab.diagnosis.explain.wording import as_code, listed, nearest, redact
 from lab.diagnosis.source import settings
 from lab.diagnosis.topics import Topic
@@ -35,8 +36,8 @@ def sought(facts: Facts, task: Task) -> str:
 
 def dates_sought(facts: Facts, task: Task) -> list[datetime]:
     """The logical dates that an ExternalTaskSensor looks for."""
-    if task.trigger:
-        return list(task.trigger.logical_dates or ())
+    if task.trigger and task.trigger.logical_dates:
+        return list(task.trigger.logical_dates)
     poke = facts.logged(task, "Poking for ")
     found = poke and re.search(r" on (\d\S+) \.\.\.", poke.event)
     return [datetime.fromisoformat(date) for date in found[1].split(",")] if found else []
@@ -96,7 +97,9 @@ def _task_ids(task: Task) -> list[str]:
 
 def _unknown_name(facts: Facts, task: Task, target: Target) -> Diagnosis | None:
     group = task.rendered.get("external_task_group_id")
-    names = [*_task_ids(task), *[group] * bool(group)] if target.exists else [target.dag_id]
+    names = _task_ids(task) if target.exists else [target.dag_id]
+    if group and target.exists and target.knows_groups:
+        names.append(group)
     if not (name := next((name for name in names if name not in target.names), None)):
         return None
     grouped = [known for known in target.names if known.endswith(f".{name}")]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from lab.api.models import FINISHED
 from lab.diagnosis.explain import sensors
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import FINISHED, Choice, Task
+from lab.diagnosis.explain.records import Choice, Gap, Task
 from lab.diagnosis.explain.wording import listed, redact, were
 from lab.diagnosis.topics import Topic
 
@@ -154,11 +155,14 @@ def _own_reason(facts: Facts, task: Task) -> Reason | None:
         return Reason("someone set that state, through Airflow's UI or API")
     if "skip task" in events:
         return Reason("the DAG has `fail_fast`, and a task failed")
-    if not task.try_number or "skipped" not in events:
+    if not task.try_number:
         return None
     if facts.logged(task, "Dag Run already exists"):
         return Reason("the run to trigger exists already, and `skip_when_already_exists` is set")
     entry = facts.logged(task, "Skipping task.")
+    # Before 3.2 only its log shows that a task skipped itself.
+    if "skipped" not in events and not (entry and facts.is_remote):
+        return None
     said = redact(entry.fields["reason"]).removesuffix(".") if entry else ""
     if task.is_sensor and ("timed out" in said or "_fail" in said):
         found = sensors.cannot_succeed(facts, task)
@@ -218,7 +222,8 @@ def _unmet(facts: Facts, task: Task) -> str:
     states = "; ".join(f"{state}: {listed(names)}" for state, names in by_state.items())
     if definition.mapped_over and set(by_state) == {"success"} and task.state in FAILED:
         return f"{listed(definition.mapped_over)} gave no list to map over"
-    rule = definition.trigger_rule
+    if not (rule := definition.trigger_rule):
+        return f"its trigger rule was not met ({states})"
     return f"the trigger rule `{rule}` needs {NEEDS.get(rule, 'other states')} ({states})"
 
 
@@ -256,6 +261,8 @@ def _result(facts: Facts, choice: Choice, start: str) -> str:
 
 
 def _rules(facts: Facts, tasks: list[Task]) -> str:
+    if Gap.OLD_VERSION in facts.gaps:
+        return "the trigger rules"
     rules = sorted({f"`{facts.definition(task.task_id).trigger_rule}`" for task in tasks})
     return f"the trigger rule{'s' * (len(rules) > 1)} {listed(rules)}"
 

@@ -10,6 +10,8 @@ from lab.diagnosis.topics import Topic
 from lab.errors import START, DagImportError, LabFault
 
 NEEDS_SCHEDULING = (None, "scheduled", "up_for_retry", "up_for_reschedule", "deferred")
+# By whether the file of a stale DAG exists.
+CHANGES = {True: "no longer defines it", False: "is gone", None: "is gone, or no longer defines it"}
 
 
 def of_run(facts: Facts) -> Diagnosis | None:
@@ -20,14 +22,15 @@ def of_task(facts: Facts, task: Task) -> Diagnosis | None:
     return next(filter(None, (rule(facts, task) for rule in OF_A_TASK)), None)
 
 
-def dead_component(what: str) -> Diagnosis:
-    return Diagnosis("dead-component", what, "", START, Topic.COMPONENTS, LabFault)
+def dead_component(facts: Facts, what: str) -> Diagnosis:
+    fix = "Ask whoever runs this Airflow to start it." if facts.is_remote else START
+    return Diagnosis("dead-component", what, "", fix, Topic.COMPONENTS, LabFault)
 
 
 def dead_scheduler(facts: Facts) -> Diagnosis | None:
     if "scheduler" not in facts.stopped:
         return None
-    return dead_component("Airflow's scheduler is not running, so no run can go on.")
+    return dead_component(facts, "Airflow's scheduler is not running, so no run can go on.")
 
 
 def unreadable(facts: Facts) -> Diagnosis | None:
@@ -41,7 +44,7 @@ def unreadable(facts: Facts) -> Diagnosis | None:
     return Diagnosis(
         "dag-gone",
         f"Airflow no longer finds {facts.dag_id}, so its runs will not go on.",
-        f"{facts.file} {'no longer defines it' if file.exists else 'is gone'}.",
+        f"{facts.file} {CHANGES[file.exists]}.",
         "Put the DAG back under that id, and they will carry on.",
         Topic.WRITING_A_DAG,
     )
@@ -73,7 +76,7 @@ def future_date(facts: Facts) -> Diagnosis | None:
 
 
 def halted_backfill(facts: Facts) -> Diagnosis | None:
-    backfill = facts.run.backfill
+    backfill = facts.backfill
     if facts.run.state != "queued" or not (backfill and backfill.is_paused):
         return None
     if backfill.completed_at:
@@ -89,12 +92,14 @@ def dead_triggerer(facts: Facts, task: Task) -> Diagnosis | None:
     if task.state != "deferred" or "triggerer" not in facts.stopped:
         return None
     what = f"Airflow's triggerer is not running, so the deferred {task.name} cannot wake."
-    return dead_component(what)
+    return dead_component(facts, what)
 
 
 def unusable_pool(facts: Facts, task: Task) -> Diagnosis | None:
+    if task.state != "scheduled" or facts.load.pools is None:
+        return None
     pool, needs = facts.load.pools.get(task.pool), task.pool_slots
-    if task.state != "scheduled" or (pool and not 0 <= pool.slots < needs):
+    if pool and not 0 <= pool.slots < needs:
         return None
     return Diagnosis(
         "pool-too-small" if pool else "missing-pool",

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from lab.api.models import FINISHED
 from lab.diagnosis.explain import failures, limits, sensors
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import FINISHED
 from lab.diagnosis.explain.wording import lines, listed
 from lab.diagnosis.topics import Topic
 
@@ -67,7 +67,7 @@ def full_limits(facts: Facts) -> Iterator[Diagnosis]:
 def too_many_runs(facts: Facts) -> Iterator[Diagnosis]:
     if facts.run.state == "running" or not (found := limits.runs_ahead(facts)):
         return
-    if facts.run.backfill:  # its runs are meant to queue
+    if facts.backfill:  # its runs are meant to queue
         return
     limit, ahead = found
     dated = [run.logical_date for run in ahead if run.logical_date]

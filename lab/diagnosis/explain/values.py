@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import Task
+from lab.diagnosis.explain.records import Gap, Task
 from lab.diagnosis.explain.wording import listed, nearest, redact
 from lab.diagnosis.source import settings
 from lab.diagnosis.topics import Topic
@@ -35,8 +35,8 @@ def notes(facts: Facts) -> Iterator[str]:
     yield from _clock_reads(facts)
     yield from _empty_interval(facts)
     for key in facts.run.conf_keys:
-        unset = set(facts.dag.params) - set(facts.run.conf_keys)
-        if key not in facts.dag.params and (meant := nearest(key, unset, cutoff=0.8)):
+        unset = set(facts.version.params) - set(facts.run.conf_keys)
+        if key not in facts.version.params and (meant := nearest(key, unset, cutoff=0.8)):
             yield f"The conf has {redact(key)!r} and not {meant!r}, so that param kept its default."
 
 
@@ -73,7 +73,7 @@ def _eaten_braces(facts: Facts, task: Task) -> Diagnosis | None:
     if not (found := _in_fields(task, ONE_PAIR)):
         return None
     field, text = found
-    if text not in redact(facts.definition(task.task_id).templates.get(field, "")) + facts.text:
+    if text not in redact(facts.templates(task.task_id).get(field, "")) + facts.text:
         return None  # it came as data
     return Diagnosis(
         "eaten-braces",
@@ -89,7 +89,9 @@ def _left_in_field(facts: Facts, task: Task) -> Diagnosis | None:
         return None
     field, text = found
     definition = facts.definition(task.task_id)
-    template = definition.templates.get(field, "")
+    template = facts.templates(task.task_id).get(
+        field, facts.text if Gap.TEMPLATES in facts.gaps else ""
+    )
     # The author may have kept the braces on purpose.
     if any(ESCAPED.search(one) for one in _templates_up_to(facts, task)) or settings.uses_literal(
         facts.source, task.task_id
@@ -108,12 +110,16 @@ def _left_in_field(facts: Facts, task: Task) -> Diagnosis | None:
 
 
 def _templates_up_to(facts: Facts, task: Task) -> Iterator[str]:
+    if Gap.TEMPLATES in facts.gaps:
+        yield facts.text
     for task_id in (task.task_id, *facts.upstream(task.task_id)):
-        yield from facts.definition(task_id).templates.values()
+        yield from facts.templates(task_id).values()
 
 
 def _not_templated(facts: Facts, task: Task) -> Diagnosis | None:
-    templates = facts.definition(task.task_id).templates
+    if Gap.TEMPLATES in facts.gaps:
+        return None
+    templates = facts.templates(task.task_id)
     places = facts.source.untemplated_jinja(task.task_id, templates) if "{{" in facts.text else []
     # An operator may keep an argument under another name, which is templated.
     places = [one for one in places if not any(one.text in text for text in templates.values())]
@@ -142,7 +148,9 @@ def _clock_reads(facts: Facts) -> Iterator[str]:
         return
     for task in _ran(facts):
         late = task.start_date and task.start_date - due >= timedelta(days=1)
-        if (late or run.backfill) and (places := facts.source.clock_reads(task.task_id)):
+        if (late or run.run_type == "backfill") and (
+            places := facts.source.clock_reads(task.task_id)
+        ):
             yield (
                 f"This run is for {facts.label(run.logical_date)}, but {task.task_id} reads the "
                 f"clock (`{redact(places[0].text)}`, {facts.file}, line {places[0].line}) and "
@@ -152,9 +160,11 @@ def _clock_reads(facts: Facts) -> Iterator[str]:
 
 def _empty_interval(facts: Facts) -> Iterator[str]:
     start, end = facts.run.data_interval_start, facts.run.data_interval_end
-    if not start or start != end or not facts.dag.periodic:
+    if not start or start != end or not facts.version.periodic:
         return
-    templates = (text for task in facts.definitions.values() for text in task.templates.values())
+    templates = (
+        text for task_id in facts.definitions for text in facts.templates(task_id).values()
+    )
     code = " ".join([facts.text, *templates])
     if "data_interval_start" in code and "data_interval_end" in code:
         yield (

@@ -7,10 +7,11 @@ is stuck. That includes a circle, which is a deadlock. Whatever the facts leave 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from lab.api.models import FINISHED
 from lab.diagnosis.explain import limits, sensors, stuck
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
-from lab.diagnosis.explain.records import FINISHED, Task
+from lab.diagnosis.explain.records import Task
 from lab.diagnosis.explain.wording import lines, listed
 from lab.diagnosis.source import settings
 from lab.diagnosis.topics import Topic
@@ -50,7 +51,7 @@ class Waits:
         return run
 
     def _visit(self, key: tuple[str, ...], why: Callable[[], Diagnosis | None]) -> Diagnosis | None:
-        """Assume that it is stuck, and see whether that holds up."""
+        """Depth-first search. A node that is reached again is a deadlock."""
         if key in self._stuck or key in self._free or self._depth >= MAX_DEPTH:
             return self._stuck.get(key)
         known = len(self._stuck)
@@ -128,7 +129,7 @@ class Waits:
         return _all(self._of_task(run, one) for one in first)
 
     def _behind_the_past(self, run: Facts, task: Task) -> Diagnosis | None:
-        if not (past := self._run(run.dag_id, run.run.previous_run_id or "")):
+        if not (past := self._run(run.dag_id, run.previous_run_id or "")):
             return None
         when = past.label(past.run.logical_date or past.now)
         needed = past.instances([task.task_id])
@@ -254,9 +255,9 @@ def _all(reasons: Iterable[Diagnosis | None]) -> Diagnosis | None:
 
 
 def _ends_soon(run: Facts, task: Task) -> bool:
-    if run.is_soon(run.run.start_date, run.dag.run_timeout):
+    if run.is_soon(run.run.start_date, run.version.run_timeout):
         return True
-    if run.dag.fail_fast and any(not _may_wait(one) for one in run.tasks_in(*limits.EXECUTING)):
+    if run.version.fail_fast and any(not _may_wait(one) for one in run.tasks_in(*limits.EXECUTING)):
         return True  # a failure of another task would end this one
     # A sensor's limits count in `sensors`, and a plain wait for a child ignores its own.
     if task.is_sensor or task.state not in ("deferred", "awaiting_input"):

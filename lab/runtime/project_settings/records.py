@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from lab import masking
-from lab.rest import connection_uri
-from lab.rest.api import Json
+from lab.api import connection_uri
+from lab.api.models import Json
 from lab.workspace.reach import SLACK_WEBHOOK
 from lab.workspace.text_files import malformed
 

@@ -16,8 +16,8 @@ from airflow.utils.session import create_session
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
+from lab.api.parse_errors import CRASHED, NOT_STORED
 from lab.dagfiles import digests
-from lab.dagfiles.parse_errors import CRASHED, NOT_STORED
 from lab.server import compat
 from lab.server.database import tables
 from lab.server.parsing import bundles, callbacks, hooks, lookups

@@ -13,8 +13,8 @@ from airflow.sdk import get_parsing_context
 from airflow.utils.session import create_session
 from sqlalchemy import select
 
+from lab.api.parse_errors import CRASHED, NOT_STORED
 from lab.dagfiles import digests
-from lab.dagfiles.parse_errors import CRASHED, NOT_STORED
 from lab.server.database import tables
 from lab.server.parsing import bundles
 

@@ -23,9 +23,6 @@ class LabPlugin(AirflowPlugin):
     @cached_property
     def fastapi_apps(self) -> list[dict[str, object]]:  # type: ignore[override]
         """Imported only when asked for, since every task loads this plugin too."""
-        from lab.server.plugin import endpoints, noisy_tasks, snapshots, versions
+        from lab.server.plugin import endpoints
 
-        endpoints.app.include_router(noisy_tasks.router)
-        endpoints.app.include_router(versions.router)
-        endpoints.app.include_router(snapshots.router)
         return [{"name": "lab", "app": endpoints.app, "url_prefix": "/lab"}]

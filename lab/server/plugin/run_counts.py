@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from typing import Any
 
 import pendulum
 from airflow.models.dag import DagModel
 from airflow.models.dagrun import DagRun
-from airflow.serialization.definitions.dag import SerializedDAG
 from airflow.timetables.base import DagRunInfo
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -19,12 +19,12 @@ SAMPLE, MAX_COUNTED = 500, 5_000
 Count = tuple[int, bool]  # and whether it is exact
 
 
-def of_backfill(dag: SerializedDAG, start: datetime, end: datetime) -> Count:
+def of_backfill(dag: Any, start: datetime, end: datetime) -> Count:
     end = min(end, datetime.now(UTC).astimezone(end.tzinfo))
     return _count(dag.iter_dagrun_infos_between(start, end), end)
 
 
-def of_catchup(session: Session, dag: SerializedDAG, model: DagModel) -> Count:
+def of_catchup(session: Session, dag: Any, model: DagModel) -> Count:
     """The runs that the scheduler would catch up on now, were the DAG not paused."""
     if not dag.catchup or model.next_dagrun_create_after is None:
         return 0, True

@@ -39,7 +39,7 @@ def started(module_af):
     made |= {dag.dag_id: dag.trigger() for dag in dags}
     yield made
     for dag_id in {run.dag_id for run in made.values()}:
-        polling.wait_for(af.api, "the runs", partial(polling.under_way, af.api, dag_id), 120)
+        polling.wait_for(af._local, "the runs", partial(af.api.runs.unfinished, dag_id), 120)
     af.api.delete("/connections/alert_warehouse")
 
 
@@ -132,14 +132,14 @@ with DAG("alert_busy", on_failure_callback=notify_failure):
     since = datetime.now(UTC)
 
     def being_read():
-        af.api.request("POST", "/lab/parse", body={"files": [dag.file]})
+        af.api.plugin.request_parse([dag.file])
         return "Filling up the DagBag" in logs.processor_log(af.workspace, dag.file, since) or None
 
     hold.touch()
     try:
         wait.until(being_read, timeout=60, give_up=AssertionError)
         run = dag.trigger()
-        polling.wait_for(af.api, "the run", lambda: polling.under_way(af.api, dag.dag_id), 60)
+        polling.wait_for(af._local, "the run", lambda: af.api.runs.unfinished(dag.dag_id), 60)
         # To read another file, the processor goes round its loop, and so meets the callback.
         add("alert_idle.py", IMPORTS + "idle = DAG('alert_idle')")
     finally:

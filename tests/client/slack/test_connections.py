@@ -55,7 +55,7 @@ def started(module_af):
     af.api.patch("/connections", {"actions": [action]})
     af.connect_slack("route_made", channel="made")
     af.connect_slack("route_own", url=REAL)
-    connections.keep_current(af.api, af.slack)
+    connections.keep_current(af._local, af.slack)
 
     conn_ids = sorted({*stored, *TO_INBOX, "route_own"})
     conf = {"conn_ids": conn_ids, "inbox": inbox, "proxy": PROXY}

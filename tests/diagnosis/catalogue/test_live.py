@@ -4,7 +4,6 @@ import pytest
 
 import lab
 from lab.diagnosis.catalogue import Error, cause_of
-from lab.rest import logs
 
 # Each task is named after the rule that must explain it.
 FAILING = """
@@ -43,7 +42,7 @@ def test_a_runs_log_gives_each_cause(af, add):
     failed = [task.task_id for task in run.tasks if task.state == "failed"]
     assert len(failed) == 9
     for name in failed:
-        log = logs.of_task(af.workspace, run.dag_id, run.run_id, name, 1)
+        log = af._local.task_log(run[name], 1)
         error = [entry.error for entry in log if entry.error][-1]
         functions = tuple(frame.function for frame in error.frames)
         assert cause_of(Error(error.type, error.message, functions)).rule == name

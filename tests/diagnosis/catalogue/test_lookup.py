@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
+from lab.client.import_errors import import_error
 from lab.course.layout import project_at, workspace_at
 from lab.diagnosis.catalogue import Error, cause_of
 from lab.diagnosis.catalogue.removed import PROVIDER_FAMILIES
-from lab.diagnosis.import_errors import import_error
 from lab.diagnosis.topics import Topic
 
 AIRFLOW = f"apache-airflow=={importlib.metadata.version('apache-airflow')}"

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import lab
 from lab import runtime, wait
+from lab.api.transport import path
+from lab.client import facts as gather
 from lab.client import reset
 from lab.course.layout import notebooks_of, workspace_at
-from lab.diagnosis.explain import gather, sensors
-from lab.rest.api import path
+from lab.diagnosis.explain import sensors
 from tests.diagnosis.explain import recordings
 
 DAY = "2022-10-02"
@@ -64,7 +65,7 @@ class Recorder:
             if file.parent != self.af.workspace.added:  # it came with a script
                 shutil.rmtree(file.parent)
         for dag in self._dags:
-            reset.forget(self.af.api, dag.dag_id)
+            reset.forget(self.af._local, dag.dag_id)
         for name in self._pools:
             self.af.api.delete(path("pools", name))
 
@@ -96,13 +97,13 @@ class Recorder:
         run_id = run_id or self.run_id(dag_id)
 
         def facts():
-            found = gather.for_run(self.af.api, dag_id, run_id)
+            found = gather.for_run(self.af._local, dag_id, run_id)
             return found if (when(found) if when else found.ended) else None
 
         self.cases[name or dag_id] = until(facts, timeout)
 
     def keep_dag(self, dag_id):
-        self.cases[f"dag {dag_id}"] = gather.for_dag(self.af.api, dag_id)
+        self.cases[f"dag {dag_id}"] = gather.for_dag(self.af._local, dag_id)
 
     def run_all(self, dag_ids, **options):
         for dag_id in dag_ids:
@@ -234,7 +235,7 @@ def waiting(r):
     runs = {dag_id: af.trigger(dag_id) for dag_id in expected}
     for dag_id, when in {**expected, "why_paused": now, "why_early": None}.items():
         r.keep(dag_id, when)
-    r.cases["due"] = gather.for_run(af.api, "why_early", None)
+    r.cases["due"] = gather.for_run(af._local, "why_early", None)
     r.pool("why_pool", 0)
     r.keep("why_pool", now, name="empty pool")
 
@@ -356,7 +357,7 @@ def scheduling(r):
     r.keep("why_rolls", lambda facts: facts.related and facts.related[0].ended)
     for dag_id in ("why_moving_repaired", "why_over_repaired", "why_typo_repaired"):
         r.keep(dag_id)
-    until(lambda: "asset conflict" in gather.for_dag(r.af.api, "why_two_uris").schedule.warnings)
+    until(lambda: "asset conflict" in gather.for_dag(r.af._local, "why_two_uris").schedule.warnings)
     for dag_id in dag_ids:
         r.keep_dag(dag_id)
 
@@ -364,7 +365,7 @@ def scheduling(r):
 def examples(r):
     dag_ids = [dag_id for name in EXAMPLES for dag_id in r.add(name)]
     r.unpause(*dag_ids)
-    schedules = {one: gather.for_dag(r.af.api, one).dag for one in dag_ids}
+    schedules = {one: gather.for_dag(r.af._local, one).version for one in dag_ids}
     for dag_id, dag in schedules.items():
         if not dag.schedule:
             r.trigger(dag_id, logical_date=datetime.now(UTC).replace(microsecond=0))

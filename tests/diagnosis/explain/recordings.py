@@ -63,7 +63,7 @@ def load(group):
             text = dag_file(Path(one["dag"]["file"]).name).read_text("utf-8")
             assert one["text"] == _digest(text), f"A DAG file changed: record {group} again"
             one["text"] = text
-    return {name: FACTS.validate_python(plain) for name, plain in cases.items()}
+    return {name: FACTS.validate_python(plain, by_name=True) for name, plain in cases.items()}
 
 
 def explain(case, facts):

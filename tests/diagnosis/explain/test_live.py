@@ -7,9 +7,9 @@ import psutil
 import pytest
 
 import lab
-from lab.client import add_dag, reset
-from lab.diagnosis import explain
-from lab.errors import DagImportError, LabFault, NotFound, Stuck
+from lab.client import add_dag, facts, reset
+from lab.diagnosis.explain.rules import obstacle as find_obstacle
+from lab.errors import DagImportError, LabFault, Stuck
 from tests.diagnosis.explain import recordings
 from tests.diagnosis.explain.record import GROUPS, Recorder, until
 
@@ -74,7 +74,8 @@ def rules(run):
 
 
 def obstacle(run):
-    return explain.obstacle(run._api, run.dag_id, run.run_id)
+    diagnosis = find_obstacle(facts.for_wait(run._deployment, run.dag_id, run.run_id))
+    return diagnosis and diagnosis.as_error()
 
 
 @pytest.mark.release
@@ -112,8 +113,8 @@ def test_a_failed_run_in_its_view_and_in_the_terminal(af, recorder, command):
     assert done.stdout == (
         f"{af.dag('why_connection').explain()}\n\nRun {run.run_id}: failed\n{run.explain()}\n"
     )
-    with pytest.raises(NotFound, match="There is no run 'nope' of why_connection"):
-        explain.of_dag_and_run(af.api, "why_connection", "nope")
+    done = command(af.workspace.root, "explain", "why_connection", "nope")
+    assert "There is no run 'nope' of why_connection" in done.stderr
 
 
 def test_an_error_that_is_logged_as_the_file_is_read_is_not_the_tasks(recorder):
@@ -164,7 +165,7 @@ def test_a_run_is_explained_with_its_own_version(af, add):
         assert str(run.explain()) == before
     finally:
         file.unlink()
-        reset.forget(af.api, "why_edited")
+        reset.forget(af._local, "why_edited")
 
 
 @both_runtimes
@@ -213,7 +214,7 @@ def test_a_file_that_breaks_and_then_goes(af, add):
     try:
         file.write_text(ONE_TASK + "import no_such_module\n")
         with pytest.raises(DagImportError):
-            add_dag.register(af.api, [file])
+            add_dag.register(af._local, [file])
         with pytest.raises(DagImportError, match="no_such_module"):
             run.wait()
         assert rules(run) == ["import-error"]
@@ -222,7 +223,7 @@ def test_a_file_that_breaks_and_then_goes(af, add):
         assert "dags/mine/why_vanishing.py is gone" in str(obstacle(run))
     finally:
         file.unlink(missing_ok=True)
-        reset.forget(af.api, "why_vanishing")
+        reset.forget(af._local, "why_vanishing")
 
 
 @pytest.mark.faults

@@ -47,7 +47,7 @@ def boot():
 
     def boot(workspace):
         af = lab.start(workspace.root)
-        add_dag.add_text(af.api, "faults.py", dedent(DAGS))
+        add_dag.add_text(af._local, "faults.py", dedent(DAGS))
         return af
 
     return boot

@@ -54,7 +54,7 @@ def test_each_step_says_that_the_disk_is_full_and_all_works_once_there_is_room(
         os.kill(pids(small_disk)["scheduler"], signal.SIGKILL)
         for step in (
             lambda: lab.start(small_disk.root),
-            lambda: add_dag.add_text(af.api, "late.py", "from airflow.sdk import DAG"),
+            lambda: add_dag.add_text(af._local, "late.py", "from airflow.sdk import DAG"),
             lambda: af.sql("CREATE TABLE late (day)"),
             lambda: af.trigger("chain").wait(),
         ):

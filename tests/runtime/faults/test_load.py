@@ -37,7 +37,7 @@ def test_deleting_a_dag_while_it_is_parsed_kills_nothing(abused, pids):
     before = pids(abused)
     for milliseconds in range(0, 200, 8):  # one of these meets the moment at which it is stored
         af.dag("holding")
-        af.api.request("POST", "/lab/parse", body={"files": ["mine/faults.py"]})
+        af.api.plugin.request_parse(["mine/faults.py"])
         time.sleep(milliseconds / 1000)
         af.api.delete("/dags/holding")
     af.dag("holding")

@@ -1,0 +1,1 @@
+"""The only code that talks to Airflow. `client.Api` has the calls, and `models` their results."""

@@ -1,0 +1,137 @@
+"""The facts of what gives a DAG its runs: its schedule and its assets."""
+
+import contextlib
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from lab.api.client import Api
+from lab.api.models import Asset
+from lab.client.deployment import Deployment, Remote
+from lab.client.facts.gaps import extended
+from lab.dagfiles import parsing
+from lab.diagnosis.explain import sensors
+from lab.diagnosis.explain.facts import Facts
+from lab.diagnosis.explain.records import AssetLinks, Gap, Producer, Target, Task
+from lab.errors import Forbidden, NotFound
+
+MAX_TARGETS = 16
+MAX_TRIGGERING = 200
+NOT_ENDED = ("none", "scheduled", "queued", "running")
+
+
+def add(deployment: Deployment, facts: Facts) -> Facts:
+    api, dag_id = deployment.api, facts.dag_id
+    facts = _changed(facts, runs=api.runs.count_by_type(dag_id))
+    facts = extended(
+        facts, Gap.SCHEDULE, lambda: _changed(facts, warnings=api.dags.warnings(dag_id))
+    )
+    if facts.dag.paused:
+        facts = extended(facts, Gap.EVENTS, lambda: _with_pauser(api, facts))
+    return add_assets(deployment, facts)
+
+
+def add_assets(deployment: Deployment, facts: Facts) -> Facts:
+    return extended(facts, Gap.SCHEDULE, lambda: _with_assets(deployment.api, facts))
+
+
+def add_targets(deployment: Deployment, facts: Facts, tasks: list[Task]) -> Facts:
+    """The runs that the ExternalTaskSensors among these tasks look for."""
+    sought = [
+        (task.name, str(task.rendered["external_dag_id"]), date)
+        for task in tasks
+        if task.is_sensor and task.rendered.get("external_dag_id")
+        for date in sensors.dates_sought(facts, task)
+    ]
+    targets = dict(facts.targets)
+    for name, dag_id, date in sought[:MAX_TARGETS]:
+        with contextlib.suppress(Forbidden):  # another team's DAG
+            target = _target(deployment, dag_id, date)
+            if target.exists or not _may_come(deployment, dag_id):
+                targets[name] = (*targets.get(name, ()), target)
+    return replace(facts, targets=targets)
+
+
+def _may_come(deployment: Deployment, dag_id: str) -> bool:
+    """The DAG may be in a file that was saved a moment ago."""
+    return not isinstance(deployment, Remote) and parsing.may_define_unread(deployment, dag_id)
+
+
+def _changed(facts: Facts, **changes: Any) -> Facts:
+    return replace(facts, schedule=replace(facts.schedule, **changes))
+
+
+def _with_pauser(api: Api, facts: Facts) -> Facts:
+    switches = ("paused", "patch_dag")
+    last = api.events.find(1, newest_first=True, dag_id=facts.dag_id, included_events=switches)
+    return _changed(facts, paused_by_failures=any(event.owner == "scheduler" for event in last))
+
+
+def _with_assets(api: Api, facts: Facts) -> Facts:
+    """Every DAG's, since a misspelt asset is linked to no other."""
+    if not facts.version.asset_condition and not api.assets.find(facts.dag_id):
+        return facts
+    paused = {dag.dag_id: dag.paused for dag in api.dags.find()}
+    queued = {event.asset_id for event in api.assets.queued_for_dag(facts.dag_id)}
+    return _changed(facts, assets=tuple(_links(a, paused, queued) for a in api.assets.find()))
+
+
+def _links(asset: Asset, paused: dict[str, bool], queued: set[int]) -> AssetLinks:
+    """`paused` has every DAG that is not stale."""
+    consumers = sorted(dag.dag_id for dag in asset.consumers if dag.dag_id in paused)
+    return AssetLinks(
+        asset.name,
+        asset.uri,
+        producers=tuple(
+            Producer(task.dag_id, task.task_id, paused[task.dag_id])
+            for task in asset.producers
+            if task.dag_id in paused
+        ),
+        consumers=tuple(consumers),
+        paused_consumers=tuple(dag_id for dag_id in consumers if paused[dag_id]),
+        has_other_source=bool(asset.aliases or asset.watchers),
+        ever_updated=bool(asset.last_event and asset.last_event["id"]),
+        queued=asset.id in queued,
+    )
+
+
+def _target(deployment: Deployment, dag_id: str, date: datetime) -> Target:
+    """Whether a DAG has a run for a logical date, or will get one."""
+    api = deployment.api
+    try:
+        # First, since the scheduler moves `next_date` past a date as it creates that date's run.
+        dag = api.dags.get(dag_id)
+    except NotFound:
+        dag = None
+    if dag is None or dag.stale:
+        return Target(dag_id, date, exists=False, names=tuple(d.dag_id for d in api.dags.find()))
+    version = api.dags.version(dag_id)
+    around = [
+        *api.runs.find(dag_id, 1, "-logical_date", logical_date_lte=date),
+        *api.runs.find(dag_id, 1, "logical_date", logical_date_gt=date),
+    ]
+    run_ids = {run.logical_date: run.run_id for run in around}
+    # With no `next_run_after`, the schedule is held: see lab.server.database.schedule_hold.
+    is_upcoming = bool(dag.next_run_after and dag.next_date and dag.next_date <= date)
+    # Airflow itself lists only the dates that are past, so without the plugin any date may come.
+    is_scheduled = is_upcoming and (not api.plugin or api.plugin.is_on_schedule(dag_id, date))
+    near = filter(None, [*run_ids, dag.next_date])
+    return Target(
+        dag_id,
+        date,
+        names=(*version.tasks, *(version.groups or ())),
+        knows_groups=version.groups is not None,
+        paused=dag.paused,
+        run_id=run_ids.get(date),
+        scheduled=is_scheduled,
+        may_be_triggered=date not in run_ids and _has_triggering_task(api),
+        nearest=min(near, key=lambda other: abs(other - date), default=None),
+    )
+
+
+def _has_triggering_task(api: Api) -> bool:
+    # Airflow 3.1 ignores the pattern.
+    pattern = "TriggerDagRun"
+    tasks = api.tasks.find(most=MAX_TRIGGERING, state=NOT_ENDED, operator_name_pattern=pattern)
+    runs = {(task.dag_id, task.run_id) for task in tasks if pattern in task.operator}
+    return any(api.runs.unfinished(*run) for run in runs)

@@ -1,0 +1,74 @@
+"""What Airflow's API does not say of a run, or says at too great a cost."""
+
+import ast
+import contextlib
+from datetime import UTC, datetime
+from typing import Any
+
+from airflow.models.dagrun import DagRun
+from airflow.models.taskinstance import TaskInstance
+from fastapi import APIRouter, HTTPException
+from sqlalchemy import func, select
+
+from lab.server.plugin.session import Database, Json
+
+UNFINISHED = ("queued", "running")
+TRIGGER_ARGUMENTS = ("moment", "logical_dates", "filepath")  # any other may hold a secret
+
+router = APIRouter()
+
+
+@router.get("/unfinished")
+def unfinished(session: Database, dag_id: str) -> list[Json]:
+    """A DAG's queued and running runs, oldest first.
+
+    Airflow's own list costs so much more that asking it often slows the runs down.
+    """
+    query = (
+        select(DagRun.dag_id, DagRun.run_id.label("dag_run_id"), DagRun.logical_date)
+        .add_columns(DagRun.partition_date)
+        .where(DagRun.dag_id == dag_id, DagRun.state.in_(UNFINISHED))
+        .order_by(func.coalesce(DagRun.logical_date, DagRun.run_after))
+    )
+    return [row._asdict() for row in session.execute(query)]
+
+
+@router.get("/run-timers")
+def run_timers(session: Database, dag_id: str, run_id: str) -> Json:
+    """Its missed deadlines, and what each task that has given up its worker waits for."""
+    key = {"dag_id": dag_id, "run_id": run_id}
+    if (run := session.scalar(select(DagRun).filter_by(**key))) is None:
+        raise HTTPException(404, f"There is no run {run_id} of {dag_id}")
+    is_paused = TaskInstance.state.in_(("deferred", "awaiting_input"))
+    now = datetime.now(UTC)
+    return {
+        "missed_deadlines": [
+            _outcome(deadline.callback)
+            for deadline in run.deadlines
+            if deadline.deadline_time <= now
+        ],
+        "pauses": {
+            str(task.id): {"trigger": _trigger(task.trigger), "gives_up_at": task.trigger_timeout}
+            for task in session.scalars(select(TaskInstance).filter_by(**key).where(is_paused))
+        },
+    }
+
+
+def _trigger(trigger: Any) -> Json | None:
+    if trigger is None:
+        return None
+    is_standard = trigger.classpath.startswith("airflow.providers.standard.")
+    arguments = trigger.kwargs if is_standard else {}
+    return {"classpath": trigger.classpath} | {key: arguments.get(key) for key in TRIGGER_ARGUMENTS}
+
+
+def _outcome(callback: Any) -> Json:
+    error = _error(callback.output or "") if callback.state == "failed" else ""
+    return {"state": callback.state, "is_async": callback.type == "triggerer", "error": error}
+
+
+def _error(output: str) -> str:
+    """The triggerer stores a sentence, and then the traceback as the text of a Python list."""
+    with contextlib.suppress(SyntaxError, ValueError):
+        return str(ast.literal_eval(output.partition(": ")[2])[-1]).strip()
+    return output

@@ -1,0 +1,66 @@
+"""Calls about a DAG's schedule and its backfills."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from airflow.models.backfill import Backfill
+from airflow.models.dag import DagModel
+from airflow.models.dagrun import DagRun
+from fastapi import APIRouter, Body
+from sqlalchemy import exists, update
+
+from lab.server.database import schedule_hold, tables
+from lab.server.plugin import run_counts
+from lab.server.plugin.dag_versions import stored_version
+from lab.server.plugin.runs import UNFINISHED
+from lab.server.plugin.session import Database
+
+router = APIRouter()
+
+
+@router.get("/on-schedule")
+def on_schedule(session: Database, dag_id: str, date: datetime) -> bool:
+    """Whether the timetable has this logical date. Airflow lists only dates that are past."""
+    dag = stored_version(session, dag_id).dag
+    return any(True for _ in dag.iter_dagrun_infos_between(date, date))
+
+
+@router.get("/backfill-count")
+def backfill_count(
+    session: Database, dag_id: str, start: datetime, end: datetime
+) -> run_counts.Count:
+    return run_counts.of_backfill(stored_version(session, dag_id).dag, start, end)
+
+
+@router.get("/catchup-count")
+def catchup_count(session: Database, dag_id: str) -> run_counts.Count:
+    """The runs that unpausing would catch up on."""
+    tables.create()
+    model, database = session.get(DagModel, dag_id), session.connection()
+    if not (model and model.timetable_periodic):
+        return 0, True
+    if not (model.is_paused or schedule_hold.is_held(database, dag_id)):
+        return 0, True
+    session.expunge(model)  # so that this change is never stored
+    model.next_dagrun_create_after = schedule_hold.next_run_if_released(database, model)
+    return run_counts.of_catchup(session, stored_version(session, dag_id).dag, model)
+
+
+@router.post("/unpause-and-hold")
+def unpause_and_hold(session: Database, dag_id: Annotated[str, Body(embed=True)]) -> None:
+    """Unpause a DAG without starting its schedule."""
+    tables.create()
+    schedule_hold.unpause_and_hold(session.connection(), dag_id)
+
+
+@router.post("/close-backfills")
+def close_backfills(session: Database) -> None:
+    """Mark finished backfills complete, as the scheduler does every 30 s.
+
+    Until then Airflow refuses another backfill of the DAG. Cancelling would free the DAG too,
+    but leaves the backfill paused for good, so that a run of it that is cleared never starts.
+    """
+    has_dates = Backfill.backfill_dag_run_associations.any()
+    has_work = exists().where(DagRun.backfill_id == Backfill.id, DagRun.state.in_(UNFINISHED))
+    finished = update(Backfill).where(Backfill.completed_at.is_(None), has_dates, ~has_work)
+    session.execute(finished.values(completed_at=datetime.now(UTC)))

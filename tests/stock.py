@@ -1,0 +1,105 @@
+"""Airflow as it ships: `airflow standalone`, in an environment with nothing of the lab's."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+from filelock import FileLock
+
+from lab import course, wait
+from lab.workspace.state import free_port
+
+# An older Airflow does not import beside today's packages, so each gets those of a day soon after
+# its release.
+PACKAGES_AS_OF = {
+    "3.1.8": "2026-03-20",
+    "3.2.2": "2026-06-05",
+    "3.3.2": "2026-09-25",
+    "3.4.1": "2026-12-20",
+}
+PROVIDERS = ["apache-airflow-providers-slack"]
+PASSWORDS = {"admin": "admin-Pq7w2Zr9Lk", "viewer": "viewer-Hd4x8Tn3Vb"}
+
+
+@dataclass(frozen=True)
+class Standalone:
+    version: str
+    url: str
+    home: Path
+    env: dict
+
+    @property
+    def dags(self):
+        return self.home / "dags"
+
+    def python(self, code):
+        """Runs code with this Airflow's packages and database."""
+        done = subprocess.run(["python", "-c", code], env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+
+def environment_of(version):
+    """The folder of its programs. It is installed once, under build/."""
+    folder = course.home() / "build" / "stock" / version
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f"{version}.lock")):
+        if not (folder / "installed").exists():
+            uv = [sys.executable, "-m", "uv", "--quiet", "--system-certs"]
+            subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
+            install = ["pip", "install", "--python", folder, "--exclude-newer"]
+            packages = [f"apache-airflow=={version}", *PROVIDERS]
+            subprocess.run([*uv, *install, PACKAGES_AS_OF[version], *packages], check=True)
+            (folder / "installed").touch()
+    return folder / "bin"
+
+
+@contextlib.contextmanager
+def standalone(version, home):
+    """Serves the DAGs in home/dags, for the users in PASSWORDS."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    (home / "passwords.json").write_text(json.dumps(PASSWORDS))
+    settings = {
+        "core.load_examples": "False",
+        "core.parallelism": "4",
+        "core.simple_auth_manager_users": ",".join(f"{name}:{name}" for name in PASSWORDS),
+        "core.simple_auth_manager_passwords_file": home / "passwords.json",
+        "core.execution_api_server_url": f"{url}/execution/",
+        "api.host": "127.0.0.1",
+        "api.port": port,
+        "api.base_url": url,
+        "logging.worker_log_server_port": free_port(),
+        "logging.trigger_log_server_port": free_port(),
+    }
+    env = {f"AIRFLOW__{key.upper().replace('.', '__')}": str(v) for key, v in settings.items()}
+    env |= {"AIRFLOW_HOME": str(home), "HOME": str(home), "LANG": "C.UTF-8", "TZ": "UTC"}
+    env["PATH"] = os.pathsep.join([str(environment_of(version)), os.defpath])
+    with (home / "standalone.log").open("wb") as log:
+        process = psutil.Popen(
+            ["airflow", "standalone"], env=env, stdout=log, stderr=log, start_new_session=True
+        )
+
+    def is_healthy():
+        assert process.poll() is None, (home / "standalone.log").read_text()[-3000:]
+        with contextlib.suppress(httpx.TransportError):
+            health = httpx.get(f"{url}/api/v2/monitor/health", trust_env=False).json()
+            return all(part["status"] == "healthy" for part in health.values()) or None
+        return None
+
+    try:
+        wait.until(is_healthy, timeout=300, give_up=lambda: AssertionError("It did not start."))
+        yield Standalone(version, url, home, env)
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for member in [*process.children(recursive=True), process]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    member.send_signal(signal.SIGKILL)
+        process.wait()
