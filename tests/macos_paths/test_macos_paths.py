@@ -49,6 +49,16 @@ def test_the_shim_is_in_effect_and_one_task_starts_no_worker(af, add):
     assert "said by the task" not in runtime.runtime_of(af.workspace).logs("scheduler", 10_000)
 
 
+def test_a_parse_is_forked_so_that_an_edit_to_a_helper_is_noticed(af, add, tmp_path):
+    (tmp_path / "mac_helper.py").write_text("NAME = 'before'")
+    code = "import mac_helper\nfrom airflow.sdk import DAG, task\nwith DAG('mac_edit'):\n"
+    add("mac_edit.py", code + "    task(lambda: 1, task_id=mac_helper.NAME)()")
+    (af.workspace.added / "mac_edit" / "mac_helper.py").write_text("NAME = 'after'")
+    assert af.trigger("mac_edit").wait()["after"].state == "success"
+    parses = af.api.request("GET", "/lab/parses", query={"file": "mine/mac_edit/mac_edit.py"})
+    assert "mine/mac_edit/mac_helper.py" in parses[0]["inputs"]
+
+
 def test_each_command_gets_a_process_that_was_started_ahead(af):
     server = psutil.Process(pid_of(af, "commands"))
     for _ in range(2):

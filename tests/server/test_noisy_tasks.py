@@ -15,7 +15,7 @@ DAG = """
     from airflow.sdk import DAG, task, task_group
 
     @task
-    def noisy(ti, item=None, loop=None):
+    def noisy(item=None, *, ti, loop=None):
         if loop is None or loop.index == 2:
             logs = Path(os.environ["AIRFLOW__LOGGING__BASE_LOG_FOLDER"], "dag_id=noisy")
             own = logs.glob(f"*/task_id={ti.task_id}/**/*.log")

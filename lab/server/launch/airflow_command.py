@@ -1,6 +1,8 @@
-"""The `airflow` command, which Ctrl-C ends without a traceback."""
+"""The `airflow` command, which ends without a needless traceback, also at Ctrl-C."""
 
+import atexit
 import functools
+import logging
 import sys
 from collections.abc import Callable
 from importlib import metadata
@@ -23,8 +25,14 @@ def run(args: list[str]) -> NoReturn:
 
     main = load()  # which sets up the logging
     structlog.get_config()["processors"].insert(0, _without_interrupts_trace)
+    atexit.register(_silence_async_pool)  # after Airflow's own handlers, so that it runs first
     sys.argv = ["airflow", *args]
     sys.exit(main())
+
+
+def _silence_async_pool() -> None:
+    """At exit, Airflow 3.4 closes its async connections with no event loop, and logs each error."""
+    logging.getLogger("sqlalchemy.pool.impl.AsyncAdaptedQueuePool").disabled = True
 
 
 def _unless_interrupted(
