@@ -55,8 +55,8 @@ def test_a_parse_is_forked_so_that_an_edit_to_a_helper_is_noticed(af, add, tmp_p
     add("mac_edit.py", code + "    task(lambda: 1, task_id=mac_helper.NAME)()")
     (af.workspace.added / "mac_edit" / "mac_helper.py").write_text("NAME = 'after'")
     assert af.trigger("mac_edit").wait()["after"].state == "success"
-    parses = af.api.request("GET", "/lab/parses", query={"file": "mine/mac_edit/mac_edit.py"})
-    assert "mine/mac_edit/mac_helper.py" in parses[0]["inputs"]
+    (parse,) = af.api.plugin.parses("mine/mac_edit/mac_edit.py", after=0)
+    assert "mine/mac_edit/mac_helper.py" in parse.inputs
 
 
 def test_each_command_gets_a_process_that_was_started_ahead(af):

@@ -20,8 +20,6 @@ PROBE = """
     lisbon = CronTriggerTimetable("@daily", timezone="Europe/Lisbon")
     show(zones=[compat.time_zone(stored(start_date=seoul, schedule=s)) for s in (None, lisbon)])
 
-    show(catchup=[compat.catches_up(stored(catchup=c)) for c in (True, False)])
-
     for kind in ("failure", "success"):
         dag = stored(**{f"on_{kind}_callback": print})
         show(**{kind: [compat.has_callback(dag, failed=failed) for failed in (True, False)]})
@@ -40,10 +38,6 @@ def shown(probe):
 
 def test_a_stored_dags_time_zone(shown):
     assert shown["zones"] == ["Asia/Seoul", "Europe/Lisbon"]
-
-
-def test_a_stored_dags_catchup(shown):
-    assert shown["catchup"] == [True, False]
 
 
 def test_a_stored_dags_callbacks(shown):

@@ -39,7 +39,7 @@ def said(af, dag_id):
 
 
 def files_found(af, folder):
-    return [name for name in af.api.request("GET", "/lab/files") if name.startswith(folder)]
+    return [name for name in af.api.plugin.files() if name.startswith(folder)]
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def test_a_change_of_state_gives_a_held_dag_its_next_run_back(af, add, path, cha
 
     add("held_schedule.py", DAG)
     af.api.patch(ONE, {"is_paused": True})
-    af.api.request("POST", "/lab/unpause-and-hold", body={"dag_id": "held_schedule"})
+    af.api.plugin.unpause_and_hold("held_schedule")
     add("held_schedule.py", DAG + "        # read again\n")
     assert (af.api.get(ONE)["is_paused"], next_run()) == (False, None)
     af.api.patch(path, change)
