@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from lab.errors import BadInput
+from lab.workspace import folders
 from lab.workspace.files import write_atomic
 
 MAX_BYTES = 5 * 1024 * 1024
@@ -92,14 +93,8 @@ def _walk(top: Path) -> Iterator[Path]:
     def stop(error: OSError) -> None:
         raise error  # a folder left out in silence would pass for clean
 
-    seen = set()
-    for folder, folders, names in os.walk(top, onerror=stop, followlinks=True):  # as Airflow does
-        if (real := Path(folder).resolve()) in seen:  # symbolic links may form a cycle
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not _is_skipped(Path(folder, name)))
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+    files = folders.walk_files(top, skip_folder=_is_skipped, on_error=stop)
+    return (file for file in files if not file.name.startswith("."))
 
 
 def _is_skipped(folder: Path) -> bool:

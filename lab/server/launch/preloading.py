@@ -22,6 +22,7 @@ FOR_DAG_CODE = (
     "airflow.providers.standard.operators.bash",
     "airflow.providers.standard.operators.empty",
     "airflow.providers.standard.operators.trigger_dagrun",
+    "airflow.providers.standard.sensors.external_task",  # serializing any DAG imports it
     "airflow.providers.slack.notifications.slack_webhook",
     "lab.server.parsing.discovery",
     "lab.server.parsing.yaml_dags",
