@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,8 +10,10 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 from filelock import FileLock
 
+import lab
 from lab import course, wait
 from lab.workspace.state import free_port
 
@@ -24,8 +25,10 @@ PACKAGES_AS_OF = {
     "3.3.2": "2026-09-25",
     "3.4.1": "2026-12-20",
 }
+IN_CI = "3.1.8"  # the oldest differs the most
 PROVIDERS = ["apache-airflow-providers-slack"]
 PASSWORDS = {"admin": "admin-Pq7w2Zr9Lk", "viewer": "viewer-Hd4x8Tn3Vb"}
+JWT_SECRET = "a secret for tests only, " * 4
 
 
 @dataclass(frozen=True)
@@ -33,20 +36,34 @@ class Standalone:
     version: str
     url: str
     home: Path
-    env: dict
 
-    @property
-    def dags(self):
-        return self.home / "dags"
-
-    def python(self, code):
-        """Runs code with this Airflow's packages and database."""
-        done = subprocess.run(["python", "-c", code], env=self.env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+    def connect(self, username="admin", url=None, **options):
+        login = {"username": username, "password": PASSWORDS[username]}
+        return lab.connect(url or self.url, **login, **options)
 
 
-def environment_of(version):
+def params(group):
+    """One for each version. The tests of one server stay on one worker."""
+    return [
+        pytest.param(
+            version,
+            marks=[
+                pytest.mark.wheel if version == IN_CI else pytest.mark.release,
+                pytest.mark.xdist_group(f"{group}-{version}"),
+            ],
+        )
+        for version in PACKAGES_AS_OF
+    ]
+
+
+def login_variables():
+    return os.environ | {
+        "AIRFLOW_API_USERNAME": "admin",
+        "AIRFLOW_API_PASSWORD": PASSWORDS["admin"],
+    }
+
+
+def environment_of(version, as_of=None):
     """The folder of its programs. It is installed once, under build/."""
     folder = course.home() / "build" / "stock" / version
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -56,7 +73,7 @@ def environment_of(version):
             subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
             install = ["pip", "install", "--python", folder, "--exclude-newer"]
             packages = [f"apache-airflow=={version}", *PROVIDERS]
-            subprocess.run([*uv, *install, PACKAGES_AS_OF[version], *packages], check=True)
+            subprocess.run([*uv, *install, as_of or PACKAGES_AS_OF[version], *packages], check=True)
             (folder / "installed").touch()
     return folder / "bin"
 
@@ -73,6 +90,7 @@ def standalone(version, home):
         "core.simple_auth_manager_users": ",".join(f"{name}:{name}" for name in PASSWORDS),
         "core.simple_auth_manager_passwords_file": home / "passwords.json",
         "core.execution_api_server_url": f"{url}/execution/",
+        "api_auth.jwt_secret": JWT_SECRET,
         "api.host": "127.0.0.1",
         "api.port": port,
         "api.base_url": url,
@@ -82,24 +100,31 @@ def standalone(version, home):
     env = {f"AIRFLOW__{key.upper().replace('.', '__')}": str(v) for key, v in settings.items()}
     env |= {"AIRFLOW_HOME": str(home), "HOME": str(home), "LANG": "C.UTF-8", "TZ": "UTC"}
     env["PATH"] = os.pathsep.join([str(environment_of(version)), os.defpath])
-    with (home / "standalone.log").open("wb") as log:
-        process = psutil.Popen(
-            ["airflow", "standalone"], env=env, stdout=log, stderr=log, start_new_session=True
-        )
+    env["SHOP_DATA_DIR"] = str(home / "shop")
+    log = home / "standalone.log"
 
     def is_healthy():
-        assert process.poll() is None, (home / "standalone.log").read_text()[-3000:]
+        assert process.poll() is None, log.read_text()[-3000:]
         with contextlib.suppress(httpx.TransportError):
             health = httpx.get(f"{url}/api/v2/monitor/health", trust_env=False).json()
             return all(part["status"] == "healthy" for part in health.values()) or None
         return None
 
-    try:
+    with running(["airflow", "standalone"], env, log) as process:
         wait.until(is_healthy, timeout=300, give_up=lambda: AssertionError("It did not start."))
-        yield Standalone(version, url, home, env)
+        yield Standalone(version, url, home)
+
+
+@contextlib.contextmanager
+def running(command, env, log):
+    """At the end, the command is killed with all that it started."""
+    with log.open("wb") as output:
+        process = psutil.Popen(command, env=env, stdout=output, stderr=output)
+    try:
+        yield process
     finally:
         with contextlib.suppress(psutil.NoSuchProcess):
-            for member in [*process.children(recursive=True), process]:
+            for member in [process, *process.children(recursive=True)]:
                 with contextlib.suppress(psutil.NoSuchProcess):
-                    member.send_signal(signal.SIGKILL)
+                    member.kill()
         process.wait()

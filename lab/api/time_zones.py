@@ -34,7 +34,8 @@ def infer(
     # A DAG takes its zone from its start date, which people write as a midnight.
     if start_date:
         zones = [zone for zone in zones if start_date.astimezone(zone).time() == time.min]
-    elif "timezone" not in code:  # the argument by which a timetable gets a zone of its own
+    elif not (schedule and croniter.is_valid(schedule) and "timezone" in code):
+        # Only a cron timetable can have a zone of its own, by that argument.
         zones = zones[:1]
     return zones[0].key if _agree(zones) else None
 
