@@ -179,7 +179,7 @@ def test_a_wrong_login_is_named_and_not_shown(server, command, tmp_path):
         lab.connect(server.url, username="admin", password="wrong-Xk29fj")
     assert "wrong-Xk29fj" not in str(refused.value)
     done = command(tmp_path, "explain", "looked_at", "--url", server.url)
-    assert (done.returncode, done.stdout) == (1, "")
+    assert (done.returncode, done.stdout) == (2, "")
     assert "needs a login" in done.stderr
     assert "AIRFLOW_API_TOKEN" in done.stderr
 

@@ -37,8 +37,8 @@ def save(group, cases):
     lines = []
     for name, facts in sorted(cases.items()):
         plain = FACTS.dump_python(facts, mode="json", exclude_defaults=True)
-        for one in [plain, *plain.get("related", [])]:
-            one["text"] = _digest(one["text"])
+        for run in _with_text(plain):
+            run["text"] = _digest(run["text"])
         line = f"{json.dumps(name)}:{json.dumps(plain, separators=(',', ':'))}"
         for pattern, replacement in LOCAL:
             line = re.sub(pattern, replacement, line)
@@ -59,15 +59,20 @@ def airflow_version(group):
 def load(group):
     cases = json.loads(file_of(group).read_text())["cases"]
     for plain in cases.values():
-        for one in [plain, *plain.get("related", [])]:
-            text = dag_file(Path(one["dag"]["file"]).name).read_text("utf-8")
-            assert one["text"] == _digest(text), f"A DAG file changed: record {group} again"
-            one["text"] = text
+        for run in _with_text(plain):
+            text = dag_file(Path(run["file"]).name).read_text("utf-8")
+            assert run["text"] == _digest(text), f"A DAG file changed: record {group} again"
+            run["text"] = text
     return {name: FACTS.validate_python(plain, by_name=True) for name, plain in cases.items()}
 
 
 def explain(case, facts):
     return rules.of_dag(facts) if case.startswith("dag ") else rules.of_run(facts)
+
+
+def _with_text(plain):
+    """The code of a related run is fetched only where a rule reads it."""
+    return [run for run in (plain, *plain.get("related", [])) if "text" in run]
 
 
 def _digest(text):
