@@ -372,6 +372,7 @@ class ImportFailure:
 class MissedDeadline:
     """A deadline alert whose time has passed, and how far its callback has got."""
 
+    id: str  # of its callback
     state: str  # "success" or "failed" once it has ended
     is_async: bool
     error: str

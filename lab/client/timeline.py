@@ -116,7 +116,7 @@ def timeline_of(deployment: Deployment, title: str, runs: Iterable["Run"], url: 
         tasks += run.tasks
         if len(tasks) > MAX_TASKS:
             raise BadInput(
-                f"That is more than the {MAX_TASKS} tasks that a timeline shows.",
+                f"That is more tasks than a timeline shows, which is {MAX_TASKS}.",
                 next_step="Ask one run for its timeline, or open the Gantt view in Airflow's UI.",
             )
     if not shown:

@@ -10,7 +10,7 @@ import httpx
 from lab import wait
 from lab.api import logs
 from lab.api.client import Api
-from lab.api.models import Dag, Task
+from lab.api.models import Dag, RunKey, Task
 from lab.api.plugin import Plugin
 from lab.api.transport import Transport, detail_of
 from lab.errors import START, LabError, LabFault, NotRunning, ServerError
@@ -50,6 +50,11 @@ class Local:
         """What the DAG processor has logged about a DAG's file: its parses and DAG callbacks."""
         place = dag.bundle or DAGS_BUNDLE, dag.file or ""
         return self._source(logs.files_of_processor(self.workspace.logs, *place, since), since)
+
+    def callback_log(self, run: RunKey, callback_id: str) -> logs.Source:
+        """That of a deadline's `SyncCallback`, which a worker runs."""
+        folder = self.workspace.logs / "executor_callbacks" / run.dag_id / run.run_id
+        return self._source([folder / callback_id])
 
     def _source(self, files: list[Path], since: datetime | None = None) -> logs.Source:
         sizes = {file: file.stat().st_size for file in files if file.is_file()}

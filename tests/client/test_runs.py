@@ -9,7 +9,6 @@ import pytest
 
 import lab
 from lab.client import add_dag
-from lab.diagnosis import explain
 
 pytestmark = pytest.mark.both_runtimes
 
@@ -95,11 +94,12 @@ def test_showing_what_a_wait_or_a_helper_gave_makes_no_request(request, af, whic
         assert requests_to_show(view) == [], type(view)
 
 
-def test_a_failed_run_that_was_only_loaded_asks_for_its_cause_once(failed):
-    loaded = failed.refresh()
-    assert requests_to_show(loaded) != []
+def test_a_failed_run_that_was_only_loaded_is_not_diagnosed(chain, failed):
+    [loaded] = (run for run in chain.runs() if run.run_id == failed.run_id)
     assert requests_to_show(loaded) == []
-    assert "ValueError: on purpose" in str(loaded)
+    assert str(loaded).endswith("`run.explain()` says why it failed.")
+    assert "<code>run.explain()</code>" in loaded._repr_html_()
+    assert "ValueError: on purpose" in str(failed.refresh())
 
 
 def test_unknown_names_get_the_nearest(af, run):
@@ -164,13 +164,13 @@ def test_unpausing_never_starts_a_flood(af, add, schedule, how_many):
 
 
 def test_an_expired_token_is_renewed(af):
-    claims = jwt.decode(af.api._token, options={"verify_signature": False})
+    claims = jwt.decode(af.api.transport._token, options={"verify_signature": False})
     expired = jwt.encode(claims | {"exp": 1}, af.workspace.state.secrets.jwt, "HS512")
     refusal = httpx.get(
         f"{af.url}/api/v2/pools", headers={"Authorization": f"Bearer {expired}"}, trust_env=False
     )
     assert "expired" in refusal.text.lower()
-    af.api._token = expired
+    af.api.transport._token = expired
     assert af.api.get("/pools")["total_entries"] >= 1
 
 
@@ -231,12 +231,3 @@ def test_a_timeout_is_a_number_or_the_default(run):
     for timeout in ("30", -1, float("nan")):
         with pytest.raises(lab.BadInput, match="not a number of seconds"):
             run.wait(timeout=timeout)
-
-
-def test_loading_runs_diagnoses_none_until_one_is_shown(chain, failed, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(explain, "of_run", None)
-        listed = chain.runs()
-        assert "failed" in str(listed) + listed._repr_html_()
-        again = failed.refresh()
-    assert "ValueError: on purpose" in str(again)

@@ -129,5 +129,5 @@ def test_a_backfill_shows_its_order_and_its_limit(af, add, monkeypatch):
     assert second.limits == ("its run's turn (`max_active_runs`)",)
     assert lines(fill.timeline())[-1] == "At most 1 task held a slot at once."
     monkeypatch.setattr(timeline, "MAX_TASKS", 1)
-    with pytest.raises(lab.BadInput, match="2 tasks"):
+    with pytest.raises(lab.BadInput, match="than a timeline shows, which is 1"):
         fill.timeline()

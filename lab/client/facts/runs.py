@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lab.api import models
 from lab.api.client import Api
-from lab.api.models import DagVersion, Run, XCom
+from lab.api.models import DagVersion, MissedDeadline, Run, XCom
 from lab.client.deployment import Deployment, Remote
 from lab.client.facts.gaps import extended, noted
 from lab.client.import_errors import requirements_of
@@ -16,6 +16,7 @@ from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.interruptions import LOG_LIMIT
 from lab.diagnosis.explain.records import Choice, Gap, Task
 from lab.errors import Forbidden, NotFound
+from lab.runtime.local import Local
 
 MAX_RENDERED = 40  # tasks, where each takes a request of its own
 MAX_CHOICES = 100
@@ -110,7 +111,17 @@ def add_timers(deployment: Deployment, facts: Facts) -> Facts:
         else task
         for task in facts.tasks
     )
-    return replace(facts, missed_deadlines=timers.missed_deadlines, tasks=tuple(tasks))
+    missed = (_with_error(deployment, facts.run, each) for each in timers.missed_deadlines)
+    return replace(facts, missed_deadlines=tuple(missed), tasks=tuple(tasks))
+
+
+def _with_error(local: Local, run: Run, deadline: MissedDeadline) -> MissedDeadline:
+    """Of a callback that a worker ran, Airflow stores only that it failed."""
+    if deadline.state == "failed" and not deadline.is_async:
+        for entry in local.callback_log(run, deadline.id).read().entries:
+            if entry.error:
+                return replace(deadline, error=f"{entry.error.type}: {entry.error.message}")
+    return deadline
 
 
 def add_latest_xcoms(deployment: Deployment, facts: Facts) -> Facts:

@@ -40,18 +40,15 @@ def of_deadline(facts: Facts) -> Iterator[Diagnosis]:
     for missed in facts.missed_deadlines:
         if missed.state != "failed":
             continue
-        if not missed.is_async:
-            evidence = "It is a `SyncCallback`, which cannot read a stored connection."
-            fix = "To send an alert, use `AsyncCallback` with a notifier."
-        elif "UndefinedError" in missed.error:
-            evidence = clip(missed.error, 300)
+        fix = "Repair the callback."
+        if "UndefinedError" in missed.error:
             fix = (
                 "Its templates get only `dag_run` and `deadline`. "
                 "The run's id is `{{ dag_run.dag_run_id }}`."
             )
-        else:
-            evidence = clip(missed.error, 300)
-            fix = "Repair the callback. `lab logs triggerer` has the whole error."
+        elif missed.is_async:
+            fix += " `lab logs triggerer` has the whole error."
+        evidence = clip(missed.error, 300)
         what = "The run missed its deadline, but the deadline's callback failed."
         yield Diagnosis("deadline-callback", what, evidence, fix, Topic.LATE_RUNS)
 

@@ -41,7 +41,7 @@ def of_task(facts: Facts, task: Task) -> Iterator[Limit]:
     """Those that are too full for a task that is ready."""
     if task.state == "scheduled":
         yield from _of_scheduler(facts, task)
-    # LocalExecutor takes any number of tasks, so those that lack a worker stay queued.
+    # A task that lacks a worker stays scheduled or, before 3.4, queued.
     running = [one for one in facts.load.holders if one.state == "running"]
     if (workers := facts.load.workers) and workers <= len(running):
         full, more = "the lab's workers are all busy", "mark a run that you do not need as failed"

@@ -64,7 +64,8 @@ def _trigger(trigger: Any) -> Json | None:
 
 def _outcome(callback: Any) -> Json:
     error = _error(callback.output or "") if callback.state == "failed" else ""
-    return {"state": callback.state, "is_async": callback.type == "triggerer", "error": error}
+    is_async = callback.type == "triggerer"
+    return {"id": callback.id, "state": callback.state, "is_async": is_async, "error": error}
 
 
 def _error(output: str) -> str:

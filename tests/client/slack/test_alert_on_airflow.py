@@ -7,13 +7,14 @@ import contextlib
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import parse_qs, unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from lab import wait
-from lab.client import logs, polling
+from lab.client import polling
 from lab.errors import NotFound
 
 SHIPPED = "test_slack_notification"
@@ -133,7 +134,7 @@ with DAG("alert_busy", on_failure_callback=notify_failure):
 
     def being_read():
         af.api.plugin.request_parse([dag.file])
-        return "Filling up the DagBag" in logs.processor_log(af.workspace, dag.file, since) or None
+        return "Filling up the DagBag" in dag.processor_log(SimpleNamespace(began=since)) or None
 
     hold.touch()
     try:

@@ -60,8 +60,10 @@ def test_its_templates_have_no_task_and_no_date(af, ended):
     assert "A run that is late" in explanation
 
 
-def test_a_sync_callback_cannot_read_a_stored_connection(af, ended):
+def test_a_sync_callback_reads_a_stored_connection_and_its_error_is_explained(af, ended):
     run = ended["sync"]
-    sent = [one.text for one in af.slack.messages(since=run) if "late, through" in one]
-    assert sent == ["late, through slack_from_env"]
-    assert "cannot read a stored connection" in run.explain()
+    sent = [message.text for message in af.slack.messages(since=run) if "late, through" in message]
+    assert sorted(sent) == ["late, through slack_connection", "late, through slack_from_env"]
+    [diagnosis] = run.explain().diagnoses
+    assert diagnosis.rule == "deadline-callback"
+    assert "no_such_connection" in diagnosis.evidence

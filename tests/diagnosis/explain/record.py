@@ -316,7 +316,7 @@ def overloading(r):
     r.trigger("why_hogs")
     r.keep("why_hogs", states("running"))
     r.trigger("why_shut_out")
-    r.keep("why_shut_out", states("queued"))
+    r.keep("why_shut_out", states("scheduled"))
     r.fail("why_hogs")
     r.trigger("why_no_worker")
     r.keep("why_no_worker", lambda facts: len(facts.logs) == 8 and has_poked_twice(facts))
@@ -345,7 +345,7 @@ def blocking(r):
 
     for dag_id, when in {
         "why_busy": states("running"),
-        "why_behind_busy": states("queued"),
+        "why_behind_busy": states("scheduled"),
     }.items():
         r.trigger(dag_id)
         r.keep(dag_id, when)

@@ -21,7 +21,7 @@ CALLBACKS = {
     "deadline_context": [notifier("{{ ti.task_id }}"), notifier("late [{{ ds }}{{ run_id }}]")],
     "deadline_sync": [
         SyncCallback(post, kwargs={"conn_id": conn_id})
-        for conn_id in ("slack_connection", "slack_from_env")
+        for conn_id in ("slack_connection", "slack_from_env", "no_such_connection")
     ],
 }
 for dag_id, callbacks in CALLBACKS.items():
