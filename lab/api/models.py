@@ -191,7 +191,7 @@ class Task:
     task_id: str
     map_index: int
     state: str | None  # None until the scheduler has decided anything
-    try_number: int
+    try_number: int  # of the last try that the scheduler has begun; 0 if there is none
     operator_class: Annotated[str | None, _from("operator")]
     operator_name: str | None
     pool: str

@@ -15,6 +15,7 @@ from lab.api.models import TEARDOWN_RULE, DagVersion, Definition, Json, Time, Ve
 from lab.api.transport import Transport, path
 from lab.errors import Forbidden, NotFound
 
+REDACTED = "REDACTED - "  # how the sentence starts that Airflow sends in place of the code
 NO_SCHEDULE = (None, "None")
 NOT_PERIODIC = (*NO_SCHEDULE, "@once", "@continuous", "Asset")
 
@@ -96,7 +97,13 @@ def read(transport: Transport, dag_id: str, number: int | None) -> DagVersion:
 
 def source(transport: Transport, dag_id: str, number: int | None) -> str:
     reply = transport.call("GET", path("dagSources", dag_id), version_number=number)
-    return str(reply["content"] or "")
+    if (code := str(reply["content"] or "")).startswith(REDACTED):
+        raise Forbidden(
+            f"Airflow hides the code of {dag_id} from this login.",
+            evidence="Its file also defines a DAG that the login's role may not read.",
+            next_step="Ask whoever runs that Airflow for a role that may.",
+        )
+    return code
 
 
 def _tasks(transport: Transport, dag_id: str) -> dict[str, Definition]:

@@ -10,6 +10,8 @@ from lab.api.runs import ANY, run_path
 from lab.api.transport import Transport, path
 
 LISTS_RENDERED_FIELDS = (3, 3)
+NUMBERS_AHEAD = (3, 4)  # a task that is cleared, or up for retry, has the number of its next try
+NOT_BEGUN = (None, "up_for_retry", "skipped", "upstream_failed", "removed")
 HAS_AWAITING_INPUT = (3, 3)  # before that, a task that asks a person is deferred
 
 
@@ -26,7 +28,9 @@ class Tasks:
         tasks = transport.list_of(Task, where, "task_instances", most, order_by="id", **filters)
         if transport.version < LISTS_RENDERED_FIELDS:
             return [replace(task, rendered_fields=None) for task in tasks]
-        return tasks
+        return (
+            list(map(_counting_begun_tries, tasks)) if transport.version >= NUMBERS_AHEAD else tasks
+        )
 
     def rendered_fields(self, task: Task) -> Json:
         """A request is needed only if the task's listing lacked them."""
@@ -90,6 +94,12 @@ class Tasks:
             "dry_run": False,
         }
         self._transport.call("POST", path("dags", task.dag_id, "clearTaskInstances"), body)
+
+
+def _counting_begun_tries(task: Task) -> Task:
+    """So that `try_number` names the last try that has a log, on every version."""
+    is_ahead = task.try_number and task.state in NOT_BEGUN and not task.queued_at
+    return replace(task, try_number=task.try_number - 1) if is_ahead else task
 
 
 def _path(task: Task, *more: object) -> str:

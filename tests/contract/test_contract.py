@@ -57,7 +57,7 @@ def runs(served):
     af = served.af
     for dag_id in ("contract_child", "contract_consumer", "contract_past"):
         af.dag(dag_id).unpause()
-    names = ["failing", "green", "parent", "poolless", "asking", "edited"]
+    names = ["failing", "retrying", "green", "parent", "poolless", "asking", "edited"]
     started = {name: af.trigger(f"contract_{name}", unpause=True) for name in names}
     started["values"] = af.trigger("contract_values", {"name": "Busan"}, unpause=True)
     started["sensor"] = af.trigger("contract_sensor", logical_date=DAY, unpause=True)
@@ -121,6 +121,14 @@ def test_a_failure_is_explained_with_its_line_and_its_broken_alert(served, runs)
     assert f"KeyError: 'grams' ({place})" in str(run["weigh"].log(1))
     assert "failed 1 time, and waited for `retry_delay`" in run.timeline()[0].words
     assert ("Not checked" in str(run)) == served.is_stock
+
+
+def test_a_task_that_waits_for_its_retry_has_had_one_try(runs):
+    run = runs["retrying"].wait_for("work", "up_for_retry")
+    assert run["work"].tries == 1
+    until(lambda: "exit code 7" in run["work"].log())
+    assert "exit code 7" in run.explain()
+    run.mark("failed")
 
 
 def test_a_green_run_that_went_wrong_is_explained(runs):

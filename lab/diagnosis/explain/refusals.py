@@ -1,7 +1,7 @@
 """What the gate refused where no error shows it: in a subprocess, a mail, or an `except` block."""
 
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from lab.api.log_entries import Entry
 from lab.diagnosis import catalogue
@@ -42,7 +42,10 @@ def logged(facts: Facts) -> Iterator[Diagnosis]:
 def before_retry(facts: Facts, tasks: Iterable[Task]) -> Diagnosis | None:
     """A retry would be refused too, so a wait need not sit out its delay."""
     for task in tasks:
-        if task.state != "up_for_retry" or facts.now - (task.end_date or facts.now) < QUICK_RETRY:
+        if task.state != "up_for_retry" or not (log := facts.log(task)):
+            continue
+        # From 3.4 the task instance is already that of the next try, which has no dates.
+        if facts.now - datetime.fromisoformat(max(entry.time for entry in log)) < QUICK_RETRY:
             continue
         message = error.message if (error := exception_of(facts, task)) else ""
         is_indirect = any(words in message for words in FAILED_ELSEWHERE)

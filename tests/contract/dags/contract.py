@@ -48,6 +48,9 @@ with DAG("contract_failing"):
 
     weigh.override(on_failure_callback=alert)() >> EmptyOperator(task_id="bake")
 
+with DAG("contract_retrying"):
+    BashOperator(task_id="work", bash_command="exit 7", retries=1)
+
 with DAG("contract_green"):
 
     @task.branch

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 
 from lab.diagnosis.explain import rules
 from lab.diagnosis.explain.facts import Facts
+from lab.masking import mask
 
 HERE = Path(__file__).parent
 AIRFLOW = Path(importlib.util.find_spec("airflow").origin).parent
@@ -60,7 +61,7 @@ def load(group):
     cases = json.loads(file_of(group).read_text())["cases"]
     for plain in cases.values():
         for run in _with_text(plain):
-            text = dag_file(Path(run["file"]).name).read_text("utf-8")
+            text = mask(dag_file(Path(run["file"]).name).read_text("utf-8"))
             assert run["text"] == _digest(text), f"A DAG file changed: record {group} again"
             run["text"] = text
     return {name: FACTS.validate_python(plain, by_name=True) for name, plain in cases.items()}
