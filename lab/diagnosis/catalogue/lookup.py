@@ -8,7 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import Template
 
-from lab.diagnosis.catalogue.packages import how_to_install, missing_in_repository, package_of
+from lab.diagnosis.catalogue.packages import (
+    REMOTE,
+    how_to_install,
+    missing_in_repository,
+    package_of,
+)
 from lab.diagnosis.catalogue.removed import RemovedArgument, dropped_operator, removed_arguments
 from lab.diagnosis.topics import Topic
 
@@ -66,6 +71,7 @@ class Entry:
     rule: str
     because: str
     fix: str
+    remote_fix: str = ""
     topic: str = ""
     types: list[str] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
@@ -139,6 +145,8 @@ def cause_of(
         package = package_of(captured.get("module", ""))
         if entry.needs_package and not package:
             continue
+        if runtime == REMOTE and entry.remote_fix:
+            entry = replace(entry, fix=entry.remote_fix)
         values = {name: redact(value) for name, value in captured.items()}
         values |= {"package": package, "again": again}
         if "$install" not in entry.fix:

@@ -1,5 +1,6 @@
 import importlib.metadata
 import importlib.util
+import re
 import shlex
 import subprocess
 import sys
@@ -8,7 +9,8 @@ import pytest
 
 from lab.client.import_errors import import_error
 from lab.course.layout import project_at, workspace_at
-from lab.diagnosis.catalogue import Error, cause_of
+from lab.diagnosis.catalogue import Error, cause_of, lookup
+from lab.diagnosis.catalogue.packages import REMOTE
 from lab.diagnosis.catalogue.removed import PROVIDER_FAMILIES
 from lab.diagnosis.topics import Topic
 
@@ -81,3 +83,13 @@ def test_a_missing_provider_is_told_by_the_error_and_not_by_this_machine(provide
     package = f"apache-airflow-providers-{provider.replace('.', '-')}"
     assert cause(provider).because == f"{package} is not installed"
     assert cause(f"{provider}.hooks.old").rule == "old-import"
+
+
+def test_on_another_airflow_no_fix_names_what_works_only_in_the_lab():
+    only_here = re.compile(r"`af\.(?!dag)|`lab (logs|up|down)|the lab")
+    for entry in lookup.entries():
+        if not any(message.startswith("The lab ") for message in entry.messages):
+            assert not only_here.search(entry.remote_fix or entry.fix), entry.rule
+    missing = Error("AirflowNotFoundException", "The conn_id `warehouse` isn't defined")
+    assert "af.set_connection" in cause_of(missing).fix
+    assert "af.set_connection" not in cause_of(missing, runtime=REMOTE).fix
