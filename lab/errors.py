@@ -87,6 +87,8 @@ class NotRunning(LabFault):
 class ServerError(LabFault):
     """Airflow's API server failed at a request."""
 
+    status: int | None = None  # of its reply
+
 
 def not_found(kind: str, name: object, known: Iterable[str], where: str = "") -> NotFound:
     """The error for an unknown name, which suggests the nearest known one."""

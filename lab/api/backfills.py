@@ -61,6 +61,9 @@ class Backfills:
     def create(self, request: BackfillRequest) -> None:
         self._transport.call("POST", "/backfills", request.body())
 
+    def cancel(self, backfill: Backfill) -> None:
+        self._transport.call("PUT", f"/backfills/{backfill.id}/cancel")
+
     def dry_run(self, request: BackfillRequest) -> list[datetime]:
         """The dates that it would run, oldest first."""
         reply = self._transport.request(

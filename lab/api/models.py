@@ -67,7 +67,6 @@ class Definition:
     decides_run: bool | None = None  # false for a teardown without `on_failure_fail_dagrun`
     # Only the lab's plugin gives these.
     is_sensor: bool | None = None
-    in_mapped_group: bool | None = None
     max_active_tis_per_dag: int | None = None
     max_active_tis_per_dagrun: int | None = None
     callbacks: tuple[str, ...] | None = None  # such as "on_failure_callback"

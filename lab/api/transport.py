@@ -227,11 +227,13 @@ class Transport:
             if param := re.search(r"Invalid input for param (\S+):", detail):
                 next_step = f"Give `{param[1]}` a value in `conf` that its `Param` allows."
             return Refused("Airflow refused the request.", evidence=detail, next_step=next_step)
-        return ServerError(
+        error = ServerError(
             f"Airflow's API server failed with status {reply.status_code}.",
             evidence=detail,
             next_step=self.server.after_server_error(),
         )
+        error.status = reply.status_code
+        return error
 
 
 def detail_of(reply: httpx.Response) -> str:

@@ -94,11 +94,15 @@ class Airflow(View):
         max_active_runs: int = backfills.DEFAULT_ACTIVE_RUNS,
         reprocess: str = "none",
         conf: Json | str | None = None,
+        unpause: bool | None = None,
     ) -> backfills.Backfill:
         """Run the DAG for its scheduled dates from `start` to `end`. Follow with `.wait()`.
 
         A bare date means that whole day in the DAG's time zone. `reprocess` says which dates that
-        already have a run get another go: "none", "failed" or "completed".
+        already have a run get another go: "none", "failed" or "completed". `unpause` is as
+        for `trigger`.
+
+            af.backfill("orders", "2022-10-01", "2022-10-07", reprocess="failed").wait()
         """
         return backfills.create(
             self._deployment,
@@ -110,6 +114,7 @@ class Airflow(View):
             max_active_runs=max_active_runs,
             reprocess=reprocess,
             conf=conf,
+            unpause=unpause,
         )
 
     def connect_slack(

@@ -6,20 +6,17 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from typing import TypeVar
 
-from lab import wait
-from lab.api import dates
+from lab.api import dates, models
 from lab.api.backfills import DEFAULT_ACTIVE_RUNS, BackfillRequest
 from lab.api.client import Api
 from lab.api.dates import Span
-from lab.api.models import UNFINISHED, DagVersion, Json, RunKey
-from lab.api.transport import path
-from lab.client import dag_lookup, freshness, polling, run_lists, runs, unpausing
+from lab.api.models import DagVersion, Json, RunKey
+from lab.client import backfill_start, dag_lookup, freshness, polling, run_lists, runs, unpausing
 from lab.client.deployment import Deployment, Remote
 from lab.client.run_conf import checked_conf
 from lab.client.run_lists import Runs
 from lab.client.timeline import Timeline, timeline_of
 from lab.display import View, calendar
-from lab.display.status import Progress
 from lab.display.text import columns, count
 from lab.errors import BadInput, Refused, not_found
 
@@ -27,7 +24,6 @@ Key = TypeVar("Key", bound=RunKey)
 
 REPROCESS = ("none", "failed", "completed")
 MAX_RUNS = 2_000
-CLOSING_TIMEOUT = 90  # Airflow's scheduler marks finished backfills complete every 30 s
 
 
 @dataclass(frozen=True)
@@ -145,6 +141,7 @@ def create(
     max_active_runs: int,
     reprocess: str,
     conf: Json | str | None,
+    unpause: bool | None,
 ) -> Backfill:
     api = deployment.api
     if dry_run and isinstance(deployment, Remote):  # which a read-only connection may ask for
@@ -165,7 +162,8 @@ def create(
     )
     _check(api, version, request)
     to_run = api.backfills.dry_run(request)
-    skipped = _skipped(api, version, request, span, to_run)
+    earlier = run_lists.listing(api, dag_id, None if version.partitioned else span)
+    skipped = _skipped(api, version, request, span, to_run, earlier)
     if not to_run and not any(span[0] <= skip.date <= span[1] for skip in skipped):
         raise BadInput(
             f"The date range is empty: {dag_id} has no past date in it.",
@@ -174,9 +172,8 @@ def create(
             next_step="Widen the range until it holds a time that the schedule names.",
         )
     if to_run and not dry_run:
-        _wait_for_turn(api, dag_id)
-        unpausing.for_asked_runs(deployment, stored, "a backfill")
-        api.backfills.create(request)
+        with unpausing.for_asked_runs(deployment, stored, "a backfill", unpause):
+            backfill_start.start(api, request, {run.run_id for run in earlier})
     return Backfill(
         dag_id=dag_id,
         span=span,
@@ -228,13 +225,18 @@ def _check(api: Api, version: DagVersion, request: BackfillRequest) -> None:
 
 
 def _skipped(
-    api: Api, version: DagVersion, request: BackfillRequest, span: Span, to_run: list[datetime]
+    api: Api,
+    version: DagVersion,
+    request: BackfillRequest,
+    span: Span,
+    to_run: list[datetime],
+    earlier: list[models.Run],
 ) -> tuple[Skip, ...]:
     dag_id, reprocess, zone = request.dag_id, request.reprocess, version.time_zone or UTC
     scheduled = set(api.backfills.dates_between(dag_id, request.start, request.end))
     running = set(to_run)
     skips = []
-    for run in run_lists.listing(api, dag_id, None if version.partitioned else span):
+    for run in earlier:
         when, state = run.scheduled_date, run.state
         if when is None or not span[0] <= when <= span[1]:
             continue
@@ -256,29 +258,6 @@ def _skipped(
                 )
                 skips.append(Skip(when, f"the range {side}, at {dates.label(edge, zone)}"))
     return tuple(sorted(skips, key=lambda skip: skip.date))
-
-
-def _wait_for_turn(api: Api, dag_id: str) -> None:
-    """A DAG has one backfill at a time, and Airflow is slow to notice that one has finished."""
-    under_way = Refused(
-        f"{dag_id} has a backfill under way, and Airflow allows one at a time.",
-        next_step=f'Wait for it with `af.dag("{dag_id}").wait()`, or cancel it in the UI: '
-        + api.ui(path("dags", dag_id, "backfills")),
-    )
-
-    def is_free() -> bool | None:
-        api.backfills.close_finished()
-        if all(backfill.completed_at for backfill in api.backfills.find(dag_id)):
-            return True
-        if api.plugin or api.runs.find(dag_id, 1, run_type="backfill", state=UNFINISHED):
-            raise under_way
-        progress.show()
-        return None
-
-    with Progress("Waiting for Airflow to close the last backfill") as progress:
-        wait.until(
-            is_free, timeout=CLOSING_TIMEOUT, give_up=lambda: under_way, **api.transport.pauses
-        )
 
 
 def _command(request: BackfillRequest, dry_run: bool) -> str:

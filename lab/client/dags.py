@@ -218,13 +218,12 @@ def trigger(
             "and Airflow allows one for each logical date.",
             next_step=f"{next_step}.",
         )
-    if unpause is not False:
-        unpausing.for_asked_runs(deployment, stored, "a run", is_asked=bool(unpause))
     # SQLite's clock has whole seconds, so "now" would wait for the next one.
     run_after = None if isinstance(deployment, Remote) else stored.now - timedelta(seconds=1)
-    record = deployment.api.runs.trigger(
-        dag_id, conf=values, logical_date=when, run_id=run_id, run_after=run_after
-    )
+    with unpausing.for_asked_runs(deployment, stored, "a run", unpause):
+        record = deployment.api.runs.trigger(
+            dag_id, conf=values, logical_date=when, run_id=run_id, run_after=run_after
+        )
     words = ["airflow", "dags", "trigger", dag_id]
     if values:
         words += ["--conf", json.dumps(values, ensure_ascii=False)]

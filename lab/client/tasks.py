@@ -81,7 +81,7 @@ class Task(models.Task, View):
         self._deployment.api.tasks.clear(self, downstream=downstream)
 
     def answer(self, option: str) -> None:
-        """Choose an option of a task that waits for a person, as Required Actions in the UI."""
+        """Choose an option of a task that waits for a person, as its Required Action in the UI."""
         tasks = self._deployment.api.tasks
         try:
             question = tasks.question(self)

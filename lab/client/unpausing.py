@@ -1,5 +1,8 @@
 """Unpauses a DAG for a run that was asked for, or to start its schedule."""
 
+import contextlib
+from collections.abc import Iterator
+
 from lab.api import dates
 from lab.api.plugin import Count
 from lab.client.dag_lookup import Stored
@@ -17,30 +20,36 @@ def start_schedule(deployment: Deployment, stored: Stored, *, any_catchup: bool)
     deployment.api.dags.set_paused(stored.dag.dag_id, False)
 
 
+@contextlib.contextmanager
 def for_asked_runs(
-    deployment: Deployment, stored: Stored, purpose: str, *, is_asked: bool = False
-) -> None:
-    """In a repository no scheduled run comes with it. The course shows what Airflow itself does.
+    deployment: Deployment, stored: Stored, purpose: str, unpause: bool | None = None
+) -> Iterator[None]:
+    """Around the creation of runs. A refusal comes before it, and the unpausing after it, since
+    the scheduler dies if it creates a run for the same date at the same moment.
 
-    A DAG of an Airflow that the lab did not start is unpaused only if the user asked for that.
+    In a repository no scheduled run comes with it. The course shows what Airflow itself does.
+    A DAG of an Airflow that the lab did not start is unpaused only if `unpause` is True.
     """
-    if not stored.dag.paused:
-        return
     dag_id = stored.dag.dag_id
-    if isinstance(deployment, Remote) and not is_asked:
+    if not stored.dag.paused or unpause is False:
+        yield
+        return
+    if isinstance(deployment, Remote) and not unpause:
         raise Refused(
             f"{dag_id} is paused, so {purpose} could not start, and the lab created none.",
             evidence="Somebody may have paused it on purpose, and unpausing starts its schedule.",
-            next_step=f'If you may, unpause it first: `af.dag("{dag_id}").unpause()`.',
+            next_step=f'If you may, add `unpause=True`, or call `af.dag("{dag_id}").unpause()`.',
         )
     words = f"Unpaused {dag_id}, because {purpose} cannot start while it is paused."
     if not isinstance(deployment, Remote) and deployment.workspace.project.is_repository:
+        yield
         deployment.plugin.unpause_and_hold(dag_id)
         if stored.next_run_after:
             words += f' Its schedule starts no run until you call `af.dag("{dag_id}").unpause()`.'
     else:
         catchup = _count_catchup(deployment, stored)
         _refuse_flood(stored, *catchup)
+        yield
         deployment.api.dags.set_paused(dag_id, False)
         words += _extra_runs(stored, catchup[0])
     notice(words)

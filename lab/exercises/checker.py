@@ -87,10 +87,10 @@ class Checker:
     def start_in_the_past(self, triggered_at: datetime) -> Run:
         """Start a run with no logical date, whose `run_after` the clock cannot stand in for."""
         stored = freshness.ensure(self.af._local, self.dag_id)
-        unpausing.for_asked_runs(self.af._local, stored, "a run")
-        record = self.af.api.runs.trigger(
-            self.dag_id, conf={}, logical_date=None, run_id=None, run_after=triggered_at
-        )
+        with unpausing.for_asked_runs(self.af._local, stored, "a run"):
+            record = self.af.api.runs.trigger(
+                self.dag_id, conf={}, logical_date=None, run_id=None, run_after=triggered_at
+            )
         self._started += runs.load_many(self.af._local, [record])
         return self._started[-1]
 

@@ -24,6 +24,7 @@ from lab.runtime.project_settings import dot_env
 from lab.workspace import Workspace, bundled, held_list, requirements
 from lab.workspace.content_digest import digest
 from lab.workspace.files import write_atomic
+from lab.workspace.folders import is_hidden_or_cache, walk_files
 
 FORMAT = 1  # of the record; any other means that the lab's code has changed
 TASK_TIMEOUT = 60
@@ -161,15 +162,8 @@ def _changed_held_files(workspace: Workspace) -> list[str]:
 
 def _python_files(folder: Path) -> list[Path]:
     """Through links, as Airflow searches for plugins. Hidden folders hold editors' copies."""
-    files, visited = [], set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__pycache__")))
-        files += [Path(parent, n) for n in sorted(names) if n.endswith((".py", ".airflowignore"))]
-    return files
+    files = walk_files(folder, skip_folder=is_hidden_or_cache)
+    return [file for file in files if file.name.endswith((".py", ".airflowignore"))]
 
 
 def _of_files(folder: Path, files: Iterable[Path]) -> str:

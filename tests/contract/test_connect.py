@@ -18,18 +18,24 @@ import pytest
 
 import lab
 from lab import course, wait
+from lab.errors import ServerError
 from lab.workspace.state import free_port
 from tests import stock
 from tests.contract.proxy import PREFIX, in_front_of
 
 LOGIN = ("POST", "/auth/token")
 MORE_DAGS = """
+from datetime import datetime
+
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
 for dag_id in ("looked_at", "many_runs", "left_paused"):
     with DAG(dag_id):
         BashOperator(task_id="work", bash_command="exit 3")
+
+with DAG("daily", schedule="@daily", start_date=datetime(2022, 1, 1)):
+    BashOperator(task_id="work", bash_command="true")
 
 with DAG("slow"):
     BashOperator(task_id="work", bash_command="sleep 8")
@@ -41,8 +47,7 @@ CORE_DAGS_IN_A_NOTEBOOK = [
     'af.dag("conf_target_dag").unpause()\n'
     'parent = af.trigger("conf_trigger_dag", {"passenger": "a parcel"}, unpause=True)\n'
     "[child] = parent.triggered_runs().wait()\nprint(parent.explain())\nchild['print_conf'].log()",
-    'af.dag("backfill_tutorial").unpause()\n'
-    'fill = af.backfill("backfill_tutorial", "2022-10-01", "2022-10-03").wait()\n'
+    'fill = af.backfill("backfill_tutorial", "2022-10-01", "2022-10-03", unpause=True).wait()\n'
     "print(fill.runs[0].explain())\nfill",
 ]
 
@@ -59,7 +64,7 @@ def server(request, tmp_path_factory, cold_start):
     (home / "dags" / "broken.py").write_text("from airflow.sdk import DAG\nimport pandas\n")
     with stock.standalone(request.param, home) as started:
         api = started.connect().api
-        until(lambda: len(api.dags.find()) == 9 and api.dags.import_errors())
+        until(lambda: len(api.dags.find()) == 10 and api.dags.import_errors())
         yield started
 
 
@@ -152,6 +157,8 @@ def test_it_never_resets_adds_files_or_unpauses_unasked_and_says_so(server, prox
             action()
     with pytest.raises(lab.Refused, match="left_paused is paused, so a run could not start"):
         af.trigger("left_paused")
+    with pytest.raises(lab.Refused, match="daily is paused, so a backfill could not start"):
+        af.backfill("daily", "2022-09-01", "2022-09-02")
     assert proxy.writes == [LOGIN]
 
 
@@ -231,6 +238,25 @@ def test_a_busy_proxy_is_asked_again_but_never_to_repeat_a_change(server, proxy)
     with pytest.raises(lab.LabFault, match="status 503"):
         af.trigger("slow", unpause=False)
     assert proxy.writes == [LOGIN, ("POST", "/api/v2/dags/slow/dagRuns")]
+
+
+def test_a_backfill_that_airflow_made_only_in_part_is_made_again(server, monkeypatch):
+    """As 3.1 and 3.2 leave it when SQLite refuses a write: with its first runs, and status 500."""
+    af = server.connect(read_only=False)
+    create = af.api.backfills.create
+
+    def in_part(request):
+        monkeypatch.undo()
+        create(request)
+        af.api.runs.delete("daily", af.api.runs.newest("daily")[0].run_id)
+        error = ServerError("It failed.", next_step="")
+        error.status = 500
+        raise error
+
+    monkeypatch.setattr(af.api.backfills, "create", in_part)
+    fill = af.backfill("daily", "2022-10-01", "2022-10-03", unpause=False)
+    assert [run.state for run in fill.runs] == ["queued"] * 3
+    assert [each.is_paused for each in af.api.backfills.find("daily")][-2:] == [True, False]
 
 
 def test_a_wait_polls_at_most_once_a_second(server, proxy):

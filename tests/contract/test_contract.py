@@ -185,8 +185,7 @@ def test_a_dag_without_runs_is_explained(served):
 
 def test_a_backfill_reads_bare_dates_in_the_dags_zone_and_can_follow_another(served):
     af = served.af
-    af.dag("contract_seoul").unpause()
-    fill = af.backfill("contract_seoul", DAY, "2022-10-03").wait()
+    fill = af.backfill("contract_seoul", DAY, "2022-10-03", unpause=True).wait()
     assert fill.state == "success"
     assert [run.logical_date for run in fill.runs] == [
         datetime(2022, 10, day, 22, tzinfo=UTC) for day in (1, 2)

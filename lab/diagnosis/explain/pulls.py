@@ -47,28 +47,6 @@ def empty_pulls(facts: Facts) -> Iterator[Diagnosis]:
 
 
 def notes(facts: Facts) -> Iterator[str]:
-    yield from _pulls_of_none(facts)
-    yield from _single_results(facts)
-
-
-def _single_results(facts: Facts) -> Iterator[str]:
-    """Airflow unwraps a mapped group's only result. The task may be ready for that."""
-    for task in facts.tasks_in("success", "failed"):
-        definition = facts.definition(task.task_id)
-        if definition.mapped_over is not None:
-            continue
-        for source, key in OUTPUT_KEY.findall(" ".join(facts.templates(task.task_id).values())):
-            results = [xcom for xcom in facts.xcoms if (xcom.task_id, xcom.key) == (source, key)]
-            if facts.definition(source).in_mapped_group and len(results) == 1:
-                yield (
-                    f"{task.task_id} got the one result of {source} itself, not a list of it, as "
-                    "happens after a mapped group. For a list, use "
-                    f'`ti.xcom_pull(task_ids=["{source}"]'
-                    + (")`." if key == "return_value" else f", key={key!r})`.")
-                )
-
-
-def _pulls_of_none(facts: Facts) -> Iterator[str]:
     """A task may well return None, so a pull of that is no fault."""
     return (
         f"{task.task_id} pulls what {pull.task_id} returned, which is None."

@@ -119,7 +119,7 @@ def needs_a_person(facts: Facts, task: Task) -> Diagnosis | None:
         "awaiting-input",
         f"{task.name} waits for a person's answer.",
         f"It asks: {redact(task.question)}",
-        "Answer it under Required Actions, on the run's page in Airflow's UI.",
+        "Answer it under Required Action, on the task's page in Airflow's UI.",
         Topic.APPROVALS,
     )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lab import wait
 from lab.errors import LabFault
+from lab.server.launch import airflow_command
 from lab.workspace.files import write_atomic
 
 MIGRATION_TIMEOUT = 3600
@@ -14,13 +15,11 @@ MIGRATION_TIMEOUT = 3600
 
 def migrate() -> None:
     """Call only if `is_migrated` is false."""
-    from airflow.__main__ import main
-
     # Never finished, so never used: a first start was interrupted, and left half a schema.
     for leftover in ("migrated-to", "airflow.db", "airflow.db-wal", "airflow.db-shm"):
         _file(leftover).unlink(missing_ok=True)
     sys.argv = ["airflow", "db", "migrate"]
-    main()
+    airflow_command.load()()
     write_atomic(_file("migrated-to"), version("apache-airflow-core").encode())
 
 

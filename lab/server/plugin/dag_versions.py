@@ -105,7 +105,6 @@ def _describe(task: Any) -> Json:
         "mapped_over": mapper and sorted({t.task_id for t in mapper.iter_mapped_dependencies()}),
         "decides_run": not task.is_teardown or task.on_failure_fail_dagrun,
         "is_sensor": hasattr(task, "reschedule"),
-        "in_mapped_group": group is not None and not task.is_mapped,
         "max_active_tis_per_dag": task.max_active_tis_per_dag,
         "max_active_tis_per_dagrun": task.max_active_tis_per_dagrun,
         "callbacks": [name for name in CALLBACKS if getattr(task, f"has_{name}")],

@@ -180,7 +180,7 @@ def test_waits_that_stop_and_waits_that_time_out(af, recorder):
         approval.wait()
     with pytest.raises(Stuck, match=r"^Gave up") as caught:
         expiring.wait_for("approve", "awaiting_input").wait(timeout=0.1)
-    assert caught.value.next_step.startswith("Answer it under Required Actions")
+    assert caught.value.next_step.startswith("Answer it under Required Action")
     with pytest.raises(Stuck, match=r"^Gave up") as caught:
         slow.wait_for("work", "running").wait(timeout=0.1)
     assert caught.value.evidence == "The run is still going: work is running."

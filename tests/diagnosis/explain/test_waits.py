@@ -19,7 +19,7 @@ from tests.diagnosis.explain import recordings
         ("waiting", "empty pool", "pool-too-small", ["the pool has 0"]),
         ("waiting", "paused backfill", "backfill-paused", ["paused backfill"]),
         ("waiting", "cleared in a cancelled backfill", "backfill-cancelled", ["will not start"]),
-        ("waiting", "why_approval", "awaiting-input", ["Bake 40 loaves?", "Required Actions"]),
+        ("waiting", "why_approval", "awaiting-input", ["Bake 40 loaves?", "Required Action"]),
         ("families", "why_awaits_paused", "child-paused", ["why_sleeping_child is paused"]),
         ("families", "why_awaits_poolless", "child-stuck", ["why_nobody_made_it"]),
         ("families", "why_awaits_itself", "deadlock", ["Raise `max_active_runs`"]),
