@@ -58,7 +58,7 @@ def up(
     with no_notices():  # this command prints them as part of its output
         af = session.start_in(chosen, runtime=on, workers=workers)
     workspace, notes = af.workspace, project_settings.notes(af.workspace)
-    if workspace.project.is_repository:
+    if not workspace.project.has_course:
         notes += map(str, import_errors.of_plugins(af._local))
         notes.append(f"The lab keeps its secrets and history in {workspace.private}.")
         notes.append(f"Serving {workspace.root}. In that folder, `lab dags` lists its DAGs.")
@@ -117,7 +117,7 @@ def rollback(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = F
 def reset(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
     """Stop Airflow and wipe its history. Your files and progress stay."""
     workspace = find_workspace()
-    data = "Variables" if workspace.project.is_repository else "the shop's data"
+    data = "the shop's data" if workspace.project.has_course else "Variables"
     question = f"Wipe all runs, logs, connections, messages and {data}, and any backup of them?"
     if yes or typer.confirm(question, abort=True):
         runtime.reset(workspace)

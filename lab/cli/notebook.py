@@ -27,7 +27,7 @@ def init(
     In a team's repository, this only renews my-lessons/.
     """
     workspace = install.destination(folder)
-    if workspace.project.is_repository:
+    if not workspace.project.has_course:
         _renew_lessons_of_repository(workspace, restore or [])
         return
     is_as_named = workspace.root == folder.expanduser().resolve()

@@ -12,7 +12,11 @@ from lab.display.status import Progress
 from lab.errors import Refused, ServerError
 
 CLOSING_TIMEOUT = 90  # Airflow's scheduler marks finished backfills complete every 30 s
-ATTEMPTS = 5
+ATTEMPTS = 10
+SQLITE_ADVICE = (
+    "If that Airflow uses SQLite, it is too busy: try again when no run is under way. Otherwise "
+    'its API server\'s log has the cause. `af.dag("{dag_id}").runs()` shows which dates have a run.'
+)
 
 
 def start(api: Api, request: BackfillRequest, earlier: set[str]) -> None:
@@ -31,6 +35,7 @@ def start(api: Api, request: BackfillRequest, earlier: set[str]) -> None:
                 raise
             _undo(api, request, earlier)
             if not attempts_left:
+                error.next_step = SQLITE_ADVICE.format(dag_id=request.dag_id)
                 raise
         time.sleep(api.transport.server.poll_interval)
 

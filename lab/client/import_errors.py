@@ -122,7 +122,7 @@ def of_remote_dag(remote: Remote, dag: Dag) -> DagImportError | None:
 
 def requirements_of(workspace: Workspace) -> tuple[str, ...] | None:
     """The lines of a repository's requirements.txt. None for the course."""
-    if not workspace.project.is_repository:
+    if not workspace.project.reads_settings:
         return None
     return tuple(requirements.read(workspace.root / "requirements.txt"))
 

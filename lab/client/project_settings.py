@@ -28,14 +28,14 @@ def notes(workspace: Workspace) -> list[str]:
     if settings.ignored:
         heading = "These settings in .env are ignored, since the lab runs an Airflow of its own:"
         said.append("\n  ".join([heading, *settings.ignored]))
-    if workspace.project.is_repository:
+    if workspace.project.reads_settings:
         unread = ("airflow.cfg", "config/airflow.cfg", "config/airflow_local_settings.py")
         said += [f"{name} is ignored." for name in unread if (workspace.root / name).exists()]
     return said
 
 
 def reach_notes(workspace: Workspace, settings: ProjectSettings) -> list[str]:
-    if not workspace.project.is_repository:
+    if not workspace.project.is_gated:
         return []
     said, missing = [], allowed.withheld(workspace, settings)
     slack = [name for name, each in settings.connections.items() if reach.is_slack(each.fields)]
@@ -64,7 +64,7 @@ def reach_notes(workspace: Workspace, settings: ProjectSettings) -> list[str]:
 def apply(local: Local, inbox: Inbox) -> None:
     """Follow each change to the files. What the user has set since stays."""
     workspace = local.workspace
-    if not workspace.project.is_repository:
+    if not workspace.project.reads_settings:
         return
     with workspace.lock("settings"):
         settings, now = project_settings.read(workspace), {}

@@ -30,7 +30,7 @@ def refresh(local: Local, *, wait_for_tasks: bool) -> None:
             connections.keep_current(local, Inbox.of(workspace))  # the inbox may have a new port
             notice(f"Restarted Airflow, to take up a change to {changed}.")
     # Only after a change, since applying the files also brings back a Variable that was deleted.
-    if workspace.project.is_repository and not _has_settings(workspace):
+    if workspace.project.reads_settings and not _has_settings(workspace):
         apply_settings(local)
 
 

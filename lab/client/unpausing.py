@@ -41,7 +41,7 @@ def for_asked_runs(
             next_step=f'If you may, add `unpause=True`, or call `af.dag("{dag_id}").unpause()`.',
         )
     words = f"Unpaused {dag_id}, because {purpose} cannot start while it is paused."
-    if not isinstance(deployment, Remote) and deployment.workspace.project.is_repository:
+    if not isinstance(deployment, Remote) and deployment.workspace.project.is_gated:
         yield
         deployment.plugin.unpause_and_hold(dag_id)
         if stored.next_run_after:

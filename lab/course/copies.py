@@ -40,7 +40,7 @@ def folder_of(workspace: Workspace) -> Path:
 def has_lessons(workspace: Workspace) -> bool:
     """A repository's notebooks/ may be for other work."""
     return any(
-        not workspace.project.is_repository or b"import lab" in file.read_bytes()
+        workspace.project.has_course or b"import lab" in file.read_bytes()
         for file in notebooks_of(workspace).glob("*.ipynb")
     )
 

@@ -67,7 +67,7 @@ def destination(folder: Path) -> Workspace:
             existing = around
     if existing is None and (folder / "dags").is_dir():
         existing = project_at(folder)
-    if existing and existing.project.is_repository and not _has_only_course_files(existing):
+    if existing and not existing.project.has_course and not _has_only_course_files(existing):
         return existing
     return workspace_at(existing.root if existing else folder)
 

@@ -67,7 +67,9 @@ def _project_at(root: Path, state: Path | None = None) -> Workspace:
         state=state,
         added=personal / "mine",  # in dags/, a learner's files would be deployed with the team's
         personal=personal,
-        is_repository=True,
+        has_course=False,
+        reads_settings=True,
+        is_gated=True,
         is_temporary=is_temporary,
     )
     return Workspace(project)

@@ -63,7 +63,7 @@ def start(
         af = lab.start(project="~/our-repo", allow_hosts=["api.example.com"])
     """
     chosen = choose(workspace, project)
-    if project is not None and not chosen.project.is_repository:
+    if project is not None and chosen.project.has_course:
         notice(SERVED_AS_COURSE)
     allowed.change(chosen, allow_hosts, allow_connections)
     return start_in(chosen, runtime=runtime, workers=workers)

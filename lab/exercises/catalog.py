@@ -62,7 +62,7 @@ def load_all(workspace: Workspace) -> list[Spec]:
 
 def notebook_folders(workspace: Workspace) -> list[Path]:
     """The course's folder is last, so it overrides an earlier release's copies in a workspace."""
-    course = [] if workspace.project.is_repository else [home() / "notebooks"]
+    course = [home() / "notebooks"] if workspace.project.has_course else []
     return [notebooks_of(workspace), *course]
 
 

@@ -22,7 +22,7 @@ def judge(af: Airflow, spec: Spec, file: Path, *, has_passed: bool) -> Verdict:
     word: Word = "passed"
     reason, evidence, label, advice = "", "", "Next", ""
     scan = None
-    uses_shop = not af.workspace.project.is_repository and b"fetch_orders" in file.read_bytes()
+    uses_shop = af.workspace.project.has_course and b"fetch_orders" in file.read_bytes()
     try:
         with no_notices():
             _check(checker, spec, file)

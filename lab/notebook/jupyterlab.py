@@ -66,7 +66,7 @@ def serving(
         # Left to itself Jupyter opens a login shell, and Debian's then resets PATH.
         "ServerApp.terminado_settings": "shell_command=" + os.environ.get("SHELL", "sh"),
     }
-    if workspace.project.is_repository:
+    if not workspace.project.has_course:
         options |= {
             "ContentsManager.allow_hidden": True,  # the learner's DAG files are in .lab/
             "AsyncFileContentsManager.checkpoints_class": "lab.notebook.checkpoints.InOneFolder",

@@ -55,7 +55,7 @@ def change(
             if reach.host_of(name) not in allowed.hosts:
                 raise not_found("allowed name", name, [*allowed.hosts, *allowed.connections])
             allowed.hosts.remove(reach.host_of(name))
-    if workspace.project.is_repository:  # the course has no gate
+    if workspace.project.is_gated:  # the course has no gate
         workspace.make_private()
         write_record(workspace.allowed_file, FORMAT, asdict(allowed))
 

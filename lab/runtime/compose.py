@@ -43,7 +43,7 @@ class Compose:
                 next_step="Use the embedded runtime for a temporary Airflow.",
             )
         docker.require(docker.engine(), workers)
-        for name in () if self._workspace.project.is_repository else FILES:
+        for name in FILES if self._workspace.project.has_course else ():
             if not (self._workspace.root / name).is_file():
                 raise BadInput(
                     f"This workspace has no {name}.",
@@ -96,7 +96,7 @@ class Compose:
         os.execvp("docker", [*self._docker_exec(streams), *AIRFLOW, *args])
 
     def _docker_exec(self, *options: str) -> list[str]:
-        workdir = [f"--workdir={CONTAINER_ROOT}"] if self._workspace.project.is_repository else []
+        workdir = [f"--workdir={CONTAINER_ROOT}"] if self._workspace.project.works_in_root else []
         return ["docker", "exec", *workdir, *options, self._container("api-server")]
 
     def python(self, code: str, stdin: str, cwd: Path) -> subprocess.CompletedProcess[str]:

@@ -66,7 +66,7 @@ def require_airflow(workspace: Workspace) -> None:
     lines = _dockerfile(workspace).decode(errors="replace").splitlines()
     for number, line in enumerate(lines, 1):
         pin = AIRFLOW_PIN.search(line.partition("#")[0])
-        if pin and pin[1] != ours and not workspace.project.is_repository:
+        if pin and pin[1] != ours and workspace.project.has_course:
             raise BadInput(
                 f"The Dockerfile installs Airflow {pin[1]}, and this lab runs Airflow {ours}.",
                 evidence=f"Dockerfile, line {number}: {pin[0]}",
@@ -76,7 +76,7 @@ def require_airflow(workspace: Workspace) -> None:
 
 def _dockerfile(workspace: Workspace) -> bytes:
     """A repository's own Dockerfile builds the team's Airflow, so it gets the lab's."""
-    if not workspace.project.is_repository:
+    if workspace.project.has_course:
         return (workspace.root / "Dockerfile").read_bytes()
     content = (bundled.home() / "Dockerfile").read_bytes()
     if packages := requirements.read(workspace.path_of(requirements.FOR_THE_IMAGE)):
@@ -92,7 +92,7 @@ def _base() -> str:
 def _build(workspace: Workspace, image: str) -> None:
     command = ["build", "--force-rm", "--tag", image]
     file = workspace.root / "Dockerfile"
-    if workspace.project.is_repository:
+    if not workspace.project.has_course:
         write_atomic(file := workspace.private / "compose" / "Dockerfile", _dockerfile(workspace))
     command += ["--file", str(file)]
     command += [f"--build-arg=BASE_IMAGE={_base()}"] if _base() else []

@@ -99,7 +99,7 @@ class ComposeProject:
         override = [root / name for name in OVERRIDE_FILES if (root / name).exists()][:1]
         # Whole paths, so that Compose's commands also work in a folder such as notebooks/.
         files = [root / "docker-compose.yaml", additions, *override]
-        if self._workspace.project.is_repository:  # its own Compose files are for its own Airflow
+        if not self._workspace.project.has_course:  # its own Compose files are for its own Airflow
             files = [bundled.home() / "docker-compose.yaml", additions]
         variables = {
             "COMPOSE_FILE": SEPARATOR.join(map(str, files)),
@@ -122,7 +122,7 @@ class ComposeProject:
 
     def options(self) -> list[str]:
         """For `docker compose up`, which gets the variables through its environment."""
-        if not self._workspace.project.is_repository:
+        if self._workspace.project.has_course:
             return []
         return [f"--project-directory={self._workspace.root}", NO_DOT_ENV]
 
@@ -192,7 +192,7 @@ class ComposeProject:
 
     def _write_dot_env(self, variables: Mapping[str, str]) -> None:
         """Replace the lab's own lines in .env, and keep whatever else the learner has there."""
-        if self._workspace.project.is_repository:
+        if not self._workspace.project.has_course:
             return
         file = (self._workspace.root / ".env").resolve()
         exists = file.exists()

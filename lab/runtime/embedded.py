@@ -136,7 +136,7 @@ class Embedded:
         return subprocess.run(
             self._airflow(args),
             # A repository's relative paths start at its root, and not in a notebook's folder.
-            cwd=self._workspace.root if self._workspace.project.is_repository else None,
+            cwd=self._workspace.root if self._workspace.project.works_in_root else None,
             env=self._environment() | {"COLUMNS": "100", "NO_COLOR": "1"},
             stdin=subprocess.DEVNULL,
             capture_output=True,

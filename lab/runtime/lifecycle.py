@@ -86,7 +86,7 @@ def stop_when_idle(workspace: Workspace, progress: Progress) -> None:
 def apply_safeguards(workspace: Workspace, settings: project_settings.ProjectSettings) -> None:
     """Tell the gate and the masker of the settings files, before any DAG code is given those."""
     workspace.keep_secret(settings.secrets)
-    if workspace.project.is_repository:
+    if workspace.project.is_gated:
         allowed.tell_gate(workspace, settings)
 
 

@@ -127,7 +127,7 @@ def _start_inputs(workspace: Workspace, package_folders: list[str]) -> dict[str,
 
 
 def _dot_env(workspace: Workspace) -> str:
-    return digest(workspace.root / dot_env.NAME) if workspace.project.is_repository else ""
+    return digest(workspace.root / dot_env.NAME) if workspace.project.reads_settings else ""
 
 
 def _environment(workspace: Workspace) -> str:
@@ -141,7 +141,7 @@ def _lab_code() -> str:
 
 def _packages(workspace: Workspace, folders: list[str]) -> str:
     if workspace.state.runtime == "compose":  # there, they are what the image is built with
-        if workspace.project.is_repository:
+        if workspace.project.reads_settings:
             return digest(workspace.path_of(requirements.FOR_THE_IMAGE))
         return digest(workspace.root / "Dockerfile")
     # An installer writes a package's metadata anew, also when the version stays the same.

@@ -89,7 +89,7 @@ def environment(
         **({data_variable: str(layout.data)} if data_variable else {}),
         "LAB_ADDED_FOLDER": os.path.relpath(layout.added, layout.dags),
         "LAB_ROOT": str(layout.root),
-        **(_of_repository(layout, services) if layout.project.is_repository else {}),
+        **(_of_repository(layout, services) if layout.project.is_gated else {}),
         "PYTHONPATH": str(server / "config"),
         # Cached bytecode is matched by size and whole seconds, so a quick edit could run stale.
         "PYTHONDONTWRITEBYTECODE": "1",

@@ -51,7 +51,7 @@ def running_copy(
             course.lay_out(root)
         else:
             copy_files(source, root)
-        if source.project.is_repository:
+        if not source.project.has_course:
             _mark_as_repository(root, None if kept else root.with_name(f"{root.name}.state"))
         copy = session.choose(root, None)
         allowed.replace_hosts(copy, [*allowed.read(source).hosts, *hosts])

@@ -23,10 +23,17 @@ class Project:
     personal: Path | None = None  # for the learner's backups and progress; by default `state`
     data_variable: str = ""  # the environment variable that tells tasks their shared folder
     lessons: Mapping[str, Lesson] = field(default_factory=dict)  # by topic
-    # A team's own: its root is on the import path, its settings files are read, and the lab
-    # writes nothing outside `state` and `personal`.
-    is_repository: bool = False
+    # Its root holds the course's lessons, its shop and its Compose files, which the lab may renew.
+    # In any other project, the lab writes nothing outside `state` and `personal`.
+    has_course: bool = True
+    reads_settings: bool = False  # its own .env, airflow_settings.yaml and requirements.txt
+    # Its code reaches no other machine unless that is allowed, and a trigger starts no schedule.
+    is_gated: bool = False
     is_temporary: bool = False  # its state goes when the tests that it serves have ended
+
+    @property
+    def works_in_root(self) -> bool:
+        return self.workdir == self.root
 
     def at(self, root: Path) -> "Project":
         def moved(path: Path) -> Path:

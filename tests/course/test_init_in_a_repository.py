@@ -32,7 +32,7 @@ def test_it_renews_the_copies_and_writes_nothing_that_git_sees(team, command):
         assert copy.name == "01_ours.ipynb"
         copy.unlink()
     assert git(team, "status", "--porcelain") == ""
-    assert project_at(team).project.is_repository
+    assert not project_at(team).project.has_course
 
 
 def test_with_no_lessons_it_writes_nothing_and_restores_nothing(team, command):
@@ -53,14 +53,14 @@ def test_no_part_of_a_repository_gets_the_course(team, part):
 def test_a_folder_with_nothing_but_one_dag_is_a_repository(tmp_path):
     (tmp_path / "dags").mkdir()
     (tmp_path / "dags" / "shop.py").write_text("# our own, by chance with the course's name")
-    assert install.destination(tmp_path).project.is_repository
+    assert not install.destination(tmp_path).project.has_course
 
 
 def test_a_new_folder_in_a_repository_and_an_empty_dags_folder_get_the_course(team, tmp_path):
     (tmp_path / "empty" / "dags").mkdir(parents=True)
     for folder in (team / "course", tmp_path / "empty"):
         chosen = install.destination(folder)
-        assert (chosen.root, chosen.project.is_repository) == (folder.resolve(), False)
+        assert (chosen.root, chosen.project.has_course) == (folder.resolve(), True)
 
 
 def test_a_workspace_stays_the_course_from_its_copies_and_without_its_notebooks(tmp_path):
@@ -69,7 +69,7 @@ def test_a_workspace_stays_the_course_from_its_copies_and_without_its_notebooks(
     (tmp_path / "dags" / "mine" / "own.py").write_text("from airflow.sdk import DAG\nDAG('own')\n")
     assert install.destination(tmp_path / "my-lessons").root == tmp_path.resolve()
     shutil.rmtree(tmp_path / "notebooks")
-    assert not install.destination(tmp_path).project.is_repository
+    assert install.destination(tmp_path).project.has_course
 
 
 def test_the_link_to_your_dags_leaves_the_teams_folder(team):

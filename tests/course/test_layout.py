@@ -23,13 +23,13 @@ def test_a_repository_with_notebooks_is_not_the_course_before_or_after_its_first
     (tmp_path / ".lab" / "packages.txt").touch()
     for _ in range(2):
         found = find_workspace(tmp_path / "tests")
-        assert (found.root, found.project.is_repository) == (tmp_path, True)
+        assert (found.root, found.project.has_course) == (tmp_path, False)
         found.make_private()
 
 
 def test_a_served_repository_is_found_inside_the_course_and_without_its_dags(tmp_path):
     course.lay_out(tmp_path)
-    assert not project_at(tmp_path).project.is_repository
+    assert project_at(tmp_path).project.has_course
     project_at(make(tmp_path / "team", "dags")).make_private()
     (tmp_path / "team" / "dags").rmdir()
     assert find_workspace(tmp_path / "team").root == tmp_path / "team"
@@ -74,8 +74,8 @@ def test_a_repository_that_the_course_was_written_into_is_still_a_repository(tmp
         (root / (".env" if sign == ".env" else "airflow_settings.yaml")).write_text(
             "AIRFLOW_VAR_A="
         )
-    assert find_workspace(root / "notebooks").project.is_repository
-    assert project_at(root).project.is_repository
+    assert not find_workspace(root / "notebooks").project.has_course
+    assert not project_at(root).project.has_course
 
 
 def test_the_course_stays_the_course_with_a_dag_that_came_later(tmp_path):
@@ -85,10 +85,10 @@ def test_the_course_stays_the_course_with_a_dag_that_came_later(tmp_path):
     (root / ".env").write_text("AIRFLOW_UID=1000")
     (root / "dags" / "brought.py").touch()
     os.utime(root / "dags" / "brought.py", (0, 0))  # as Finder copies an old file
-    assert not find_workspace(root).project.is_repository
+    assert find_workspace(root).project.has_course
     commit(root)
     git(tmp_path, "clone", "--quiet", root, "clone")
-    assert not find_workspace(tmp_path / "clone").project.is_repository
+    assert find_workspace(tmp_path / "clone").project.has_course
 
 
 @pytest.mark.parametrize("argument", ["workspace", "project"])

@@ -16,7 +16,7 @@ MOVED = ("history", "compose", "jupyter", "jupyter.log", "build.log", "state.jso
 
 def is_due(workspace: Workspace) -> bool:
     inside = workspace.private == workspace.root / STATE_NAME
-    return inside and workspace.project.is_repository
+    return inside and not workspace.project.has_course
 
 
 def run(workspace: Workspace) -> Workspace:

@@ -24,7 +24,7 @@ __all__ = [
 def read(workspace: Workspace) -> ProjectSettings:
     """As the files are now. The course has only .airflowignore files: its .env is for Compose."""
     settings = ProjectSettings()
-    if workspace.project.is_repository:
+    if workspace.project.reads_settings:
         astro_yaml.read(workspace.root / astro_yaml.NAME, settings)
         dot_env.read(workspace.root / dot_env.NAME, settings)  # last, since it wins in Airflow too
     syntax = settings.environment.get("AIRFLOW__CORE__DAG_IGNORE_FILE_SYNTAX", "glob")
