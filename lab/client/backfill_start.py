@@ -25,16 +25,17 @@ def start(api: Api, request: BackfillRequest, earlier: set[str]) -> None:
     `earlier` has the ids of the runs that the range had before.
     """
     _wait_for_turn(api, request.dag_id)
-    for attempts_left in reversed(range(ATTEMPTS)):
+    for attempt in range(1, ATTEMPTS + 1):
         try:
+            if attempt > 1:
+                _undo(api, request, earlier)
             api.backfills.create(request)
             return
         except ServerError as error:
             # Any other status is a proxy's, behind which Airflow may still be at work.
             if api.plugin or not (error.status == 500 or "lock" in error.evidence):
                 raise
-            _undo(api, request, earlier)
-            if not attempts_left:
+            if attempt == ATTEMPTS:
                 error.next_step = SQLITE_ADVICE.format(dag_id=request.dag_id)
                 raise
         time.sleep(api.transport.server.poll_interval)
@@ -50,9 +51,9 @@ def _undo(api: Api, request: BackfillRequest, earlier: set[str]) -> None:
     for backfill in api.backfills.find(request.dag_id):
         if not backfill.completed_at and (backfill.from_date, backfill.to_date) == span:
             api.backfills.cancel(backfill)
-            for run in api.runs.find(request.dag_id, run_type="backfill", **within(span)):
-                if run.run_id not in earlier and run.state == "failed" and not run.start_date:
-                    api.runs.delete(run.dag_id, run.run_id)
+    for run in api.runs.find(request.dag_id, run_type="backfill", state="failed", **within(span)):
+        if run.run_id not in earlier and not run.start_date:
+            api.runs.delete(run.dag_id, run.run_id)
 
 
 def _wait_for_turn(api: Api, dag_id: str) -> None:

@@ -275,7 +275,11 @@ def has_poked(facts):
 
 def has_poked_twice(facts):
     pokes = [[entry for entry in log if entry.is_poke] for log in facts.logs.values()]
-    return facts.tasks_in("scheduled", "queued") and pokes and all(len(some) > 1 for some in pokes)
+    # The logs are read after the states, so the second poke must be older than those.
+    are_done = all(
+        len(some) > 1 and datetime.fromisoformat(some[1].time) < facts.now for some in pokes
+    )
+    return facts.tasks_in("scheduled", "queued") and pokes and are_done
 
 
 def sensing(r):
