@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import secrets
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ PACKAGES_AS_OF = {
 IN_CI = "3.1.8"  # the oldest differs the most
 PROVIDERS = ["apache-airflow-providers-slack"]
 PASSWORDS = {"admin": "admin-Pq7w2Zr9Lk", "viewer": "viewer-Hd4x8Tn3Vb"}
-JWT_SECRET = "a secret for tests only, " * 4
+JWT_SECRET = secrets.token_hex(64)  # its log servers listen on every interface, behind this
 
 
 @dataclass(frozen=True)
