@@ -5,12 +5,13 @@ server's memory. Those of another Airflow are downloaded to a temporary file.
 """
 
 import contextlib
+import json
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -100,12 +101,8 @@ def files_of_processor(logs: Path, bundle: str, file: str, since: datetime) -> l
 
 def download(lines: Iterable[str], redact: Redact, url: str) -> Source:
     """The file is deleted with the last reference to the result."""
-    lines = iter(lines)
     file = tempfile.NamedTemporaryFile(prefix="airflow-log-")  # noqa: SIM115
-    for number, line in enumerate(lines):
-        if number == 0 and SOURCES in line:
-            list(takewhile(lambda source: "::endgroup::" not in source, lines))
-            continue
+    for line in _log_or_reason(lines):
         file.write(line.encode(errors="replace") + b"\n")
         if file.tell() > MAX_DOWNLOAD:
             file.close()
@@ -118,6 +115,22 @@ def download(lines: Iterable[str], redact: Redact, url: str) -> Source:
     source = Source({Path(file.name): file.tell()}, redact, place=f"at {url}")
     weakref.finalize(source, file.close)
     return source
+
+
+def _log_or_reason(lines: Iterable[str]) -> Iterator[str]:
+    """The log's own lines. If there is none, what the API says of the places where it looked."""
+    lines = iter(lines)
+    if SOURCES not in (first := next(lines, "")):
+        yield from chain([first], lines)
+        return
+    sources = list(takewhile(lambda source: "::endgroup::" not in source, lines))
+    # Before 3.3 they are a field of the first line.
+    sources += [json.dumps({"event": text}) for text in json.loads(first).get("sources") or ()]
+    if (line := next(lines, None)) is None:
+        yield json.dumps({"event": "Airflow found no line of this log."})
+        yield from sources
+    else:
+        yield from chain([line], lines)
 
 
 def _entry(values: dict[str, Any], redact: Redact) -> Entry:

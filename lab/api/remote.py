@@ -8,7 +8,7 @@ import httpx
 
 from lab import masking
 from lab.api.transport import Transport, detail_of
-from lab.errors import BadInput, LabError, NotRunning, Refused
+from lab.errors import BadInput, LabError, NotRunning, Refused, ServerError
 
 OLDEST = (3, 1)
 TIMEOUT = httpx.Timeout(60, connect=10)
@@ -59,6 +59,11 @@ class RemoteServer:
                 f"The Airflow at {self.url} rejected the username or the password.",
                 next_step="Check them by signing in to its UI. If that uses single sign-on, "
                 "connect with `token=`.",
+            )
+        if reply.is_server_error or reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise ServerError(
+                f"The Airflow at {self.url} failed at the login, with status {reply.status_code}.",
+                next_step=self.after_server_error(),
             )
         if not (token := _json(reply).get("access_token")):
             raise Refused(

@@ -71,11 +71,15 @@ def read(transport: Transport, dag_id: str, number: int | None) -> DagVersion:
     code = ""
     with contextlib.suppress(Forbidden, NotFound):
         code = source(transport, dag_id, None)
+    tasks = _tasks(transport, dag_id)
+    # A start date in `default_args` reaches only the tasks, and gives the DAG its zone too.
+    starts = [task.start_date for task in tasks.values() if task.start_date]
+    start_date = details.start_date or min(starts, default=None)
     return DagVersion(
         number=number or newest,
-        tasks=_tasks(transport, dag_id) if is_newest else _graph(transport, dag_id, number),
+        tasks=tasks if is_newest else _graph(transport, dag_id, number),
         zone=time_zones.infer(
-            code, details.timezone, details.start_date, summary, details.next_dagrun_run_after
+            code, details.timezone, start_date, summary, details.next_dagrun_run_after
         ),
         schedule="" if summary in NO_SCHEDULE else str(summary),
         on_the_clock=bool(details.timetable_description),
@@ -83,7 +87,7 @@ def read(transport: Transport, dag_id: str, number: int | None) -> DagVersion:
         partitioned=details.timetable_partitioned,
         catchup=details.catchup,
         asset_condition=details.asset_expression,
-        start_date=details.start_date if is_newest else None,
+        start_date=start_date if is_newest else None,
         end_date=details.end_date if is_newest else None,
         run_timeout=details.dag_run_timeout if is_newest else None,
         params=tuple(details.params or ()) if is_newest else (),

@@ -1,14 +1,15 @@
 """Task instances."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from lab.api.models import Json, Question, Task
-from lab.api.runs import ANY, run_path
+from lab.api.models import Json, Question, Run, Task
+from lab.api.runs import ANY, run_path, within
 from lab.api.transport import Transport, path
 
+MAX_SURPLUS = 4
 LISTS_RENDERED_FIELDS = (3, 3)
 NUMBERS_AHEAD = (3, 4)  # a task that is cleared, or up for retry, has the number of its next try
 NOT_BEGUN = (None, "up_for_retry", "skipped", "upstream_failed", "removed")
@@ -31,6 +32,18 @@ class Tasks:
         return (
             list(map(_counting_begun_tries, tasks)) if transport.version >= NUMBERS_AHEAD else tasks
         )
+
+    def of_runs(self, runs: Sequence[Run]) -> list[Task]:
+        """Those of some runs of one DAG. Tasks of other runs may be among them."""
+        dag_id, due = runs[0].dag_id, [run.run_after for run in runs]
+        around: Json = {"run_after_gte": min(due), "run_after_lte": max(due)}
+        if len(dates := [run.logical_date for run in runs if run.logical_date]) == len(runs):
+            around |= within((min(dates), max(dates)))
+        # The API filters only by ranges, in which these runs may be few among many.
+        where = path("dags", dag_id, "dagRuns")
+        if len(runs) > 2 and self._transport.count(where, **around) <= MAX_SURPLUS * len(runs):
+            return self.find(dag_id, ANY, **around)
+        return [task for run in runs for task in self.find(dag_id, run.run_id)]
 
     def rendered_fields(self, task: Task) -> Json:
         """A request is needed only if the task's listing lacked them."""

@@ -15,7 +15,8 @@ CLOSING_TIMEOUT = 90  # Airflow's scheduler marks finished backfills complete ev
 ATTEMPTS = 10
 SQLITE_ADVICE = (
     "If that Airflow uses SQLite, it is too busy: try again when no run is under way. Otherwise "
-    'its API server\'s log has the cause. `af.dag("{dag_id}").runs()` shows which dates have a run.'
+    "its API server's log has the cause. `af.dag(\"{dag_id}\").runs()` shows each date's run; "
+    'one that is failed and never started was cancelled, and needs `reprocess="failed"`.'
 )
 
 

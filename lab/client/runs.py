@@ -10,7 +10,6 @@ from itertools import groupby
 from lab import wait
 from lab.api import dates, models
 from lab.api.models import DagVersion, Edges, RunKey
-from lab.api.runs import ANY
 from lab.api.transport import path
 from lab.client import child_runs, explaining, freshness
 from lab.client.deployment import Deployment
@@ -287,13 +286,8 @@ def load_many(
     if not records:
         return []
     api, dag_id = deployment.api, records[0].dag_id
-    due = [record.run_after for record in records]
-    if len(records) == 1:
-        listed = api.tasks.find(dag_id, records[0].run_id)
-    else:
-        listed = api.tasks.find(dag_id, ANY, run_after_gte=min(due), run_after_lte=max(due))
     by_run = defaultdict(list)
-    for task in listed:
+    for task in api.tasks.of_runs(records):
         by_run[task.run_id].append(Task(**vars(task), _deployment=deployment))
     versions = {known.number: known} if known else {}
     for number in {record.version for record in records} - versions.keys():

@@ -21,7 +21,7 @@ def line(event):
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)
-@given(st.lists(TEXT, max_size=4))
+@given(st.lists(TEXT, min_size=1, max_size=4))
 def test_a_downloaded_log_has_each_line_as_it_was_logged(events):
     sources = ['{"event": "::group::Log message source details"}', '{"event": "/a/b.log"}']
     lines = [*sources, '{"event": "::endgroup::"}', *map(line, events)]

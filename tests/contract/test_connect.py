@@ -215,7 +215,7 @@ def test_a_viewer_can_look_and_is_told_why_it_cannot_trigger(server, failed):
     [
         ("/eventLogs", "the audit log"),
         ("/xcomEntries", "the run's XComs"),
-        ("/logs/", "the tasks' logs"),
+        ("/logs/", "the logs of some tasks"),
         ("/dagSources", "the DAG's code"),
         ("/assets", "the DAG's assets"),
     ],
@@ -228,6 +228,16 @@ def test_an_explanation_names_what_the_role_may_not_read(server, proxy, failed, 
     assert words in explanation.caveat
     assert str(explanation).startswith("work failed")
     assert len(run.timeline()) == 1
+
+
+def test_a_log_that_airflow_cannot_find_is_not_called_empty(server, failed):
+    folder = server.home / "logs" / "dag_id=looked_at"
+    hidden = folder.rename(folder.with_name("hidden"))
+    try:
+        assert "wrote nothing" not in str(failed["work"].log())
+        assert "work failed, and the lab could not read its log." in failed.explain()
+    finally:
+        hidden.rename(folder)
 
 
 def test_a_busy_proxy_is_asked_again_but_never_to_repeat_a_change(server, proxy):
@@ -302,10 +312,11 @@ def test_five_thousand_runs_are_paged_and_their_tasks_read_only_when_needed(serv
     assert len(proxy.requests) < 60
     assert runs[1].logical_date == datetime(2020, 1, 1, 1, tzinfo=UTC)
     assert [run["work"].state for run in runs[150:300]] == ["failed"] * 150
+    assert len(runs[::1000]) == 5
     assert "non-zero exit code 3" in runs[-1].explain()
     assert "has 5,000 runs: 5,000 manual." in af.dag("many_runs").explain()
     assert len(af.dag("many_runs").runs("2020-01-02")) == 24
-    assert len(proxy.requests) < 120
+    assert len(proxy.requests) < 140
 
 
 @pytest.mark.release

@@ -88,6 +88,7 @@ def test_a_dag_has_its_tasks_schedule_zone_and_source(served):
     assert "커피" in str(dag.source())
     seoul = served.af.dag("contract_seoul")
     assert (seoul.schedule, seoul.periodic, str(seoul.zone)) == ("0 7 * * *", True, "Asia/Seoul")
+    assert str(served.af.dag("contract_flood").zone) == "Asia/Seoul"  # by its `default_args`
     with pytest.raises(lab.NotFound, match="Did you mean 'contract_seoul'"):
         served.af.dag("contract_soul")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.records import Gap
-from lab.errors import Forbidden
+from lab.errors import Refused, ServerError
 
 
 def noted(facts: Facts, *gaps: Gap) -> Facts:
@@ -13,8 +13,8 @@ def noted(facts: Facts, *gaps: Gap) -> Facts:
 
 
 def extended(facts: Facts, gap: Gap, extend: Callable[[], Facts]) -> Facts:
-    """The result of `extend`, or the same facts with a gap if the login's role forbids it."""
+    """The result of `extend`, or the same facts with a gap if Airflow refuses or fails."""
     try:
         return extend()
-    except Forbidden:
+    except (Refused, ServerError):
         return noted(facts, gap)

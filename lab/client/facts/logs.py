@@ -11,12 +11,12 @@ from lab import wait
 from lab.api.log_entries import Entry
 from lab.client.deployment import Deployment, Remote
 from lab.client.facts import schedules
-from lab.client.facts.gaps import extended
+from lab.client.facts.gaps import noted
 from lab.diagnosis.explain import callbacks, log_lines
 from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.failures import CALLBACK_FAILED
 from lab.diagnosis.explain.records import Gap, Task
-from lab.errors import NotFound, Stuck
+from lab.errors import NotFound, Refused, ServerError, Stuck
 
 MAX_LOGS = 20  # for each kind of task whose log is needed
 # How long after the end of a task, or of a run, its callback is waited for.
@@ -24,12 +24,14 @@ TASK_CALLBACK_TIMEOUT, DAG_CALLBACK_TIMEOUT = timedelta(seconds=10), timedelta(s
 
 
 def add(deployment: Deployment, facts: Facts, tasks: list[Task]) -> Facts:
-    def with_logs() -> Facts:
-        by_name = {task.name: task for task in tasks}
-        logs = {name: _log(deployment, facts, task) for name, task in by_name.items()}
-        return replace(facts, logs=facts.logs | logs)
-
-    return extended(facts, Gap.LOGS, with_logs)
+    logs = dict(facts.logs)
+    for name, task in {task.name: task for task in tasks}.items():
+        entries = _entries(deployment, task, task.try_number)
+        logs[name] = _kept(deployment, facts, task, entries)
+        # A task that got a worker has a log somewhere. The lab's own has it on the disk or nowhere.
+        if not entries and task.queued_at and task.start_date and isinstance(deployment, Remote):
+            facts = noted(facts, Gap.LOGS)
+    return replace(facts, logs=logs)
 
 
 def add_task_logs(deployment: Deployment, facts: Facts) -> Facts:
@@ -49,16 +51,11 @@ def add_task_logs(deployment: Deployment, facts: Facts) -> Facts:
         *[task for task in green if task.map_index <= 0 and facts.ended][: 2 * MAX_LOGS],
     ]
 
-    def with_logs() -> Facts:
-        for task in calling if facts.ended else []:
-            # A task is reported failed after its callbacks, but green or skipped before them.
-            done = functools.partial(_has_finished, deployment, task)
-            _wait_shortly(deployment, done, task.end_date, TASK_CALLBACK_TIMEOUT)
-        return add(deployment, facts, chosen)
-
-    return schedules.add_targets(
-        deployment, extended(facts, Gap.LOGS, with_logs), unsuccessful + skipped
-    )
+    for task in calling if facts.ended else []:
+        # A task is reported failed after its callbacks, but green or skipped before them.
+        done = functools.partial(_has_finished, deployment, task)
+        _wait_shortly(deployment, done, task.end_date, TASK_CALLBACK_TIMEOUT)
+    return schedules.add_targets(deployment, add(deployment, facts, chosen), unsuccessful + skipped)
 
 
 def add_dag_callback(deployment: Deployment, facts: Facts) -> Facts:
@@ -110,7 +107,7 @@ def _entries(deployment: Deployment, task: Task, attempt: int) -> tuple[Entry, .
     try:
         # A line with no time is the API's own word that it could not read the log.
         return tuple(e for e in deployment.task_log(task, attempt).read().entries if e.time)
-    except NotFound:  # the task was cleared meanwhile
+    except (NotFound, Refused, ServerError):
         return ()
 
 
@@ -119,8 +116,10 @@ def _has_finished(deployment: Deployment, task: Task) -> bool:
     return [entry.event for entry in entries if entry.is_marker][-1:] != ["::group::Post Execute"]
 
 
-def _log(deployment: Deployment, facts: Facts, task: Task) -> tuple[Entry, ...]:
-    kept = log_lines.of_try(_entries(deployment, task, task.try_number), task.state)
+def _kept(
+    deployment: Deployment, facts: Facts, task: Task, entries: tuple[Entry, ...]
+) -> tuple[Entry, ...]:
+    kept = log_lines.of_try(entries, task.state)
     if task.try_number > 1 and _may_call(facts, task, "on_retry_callback"):
         kept += [
             entry

@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from lab.api.assets import MAX_ASSETS
 from lab.api.client import Api
 from lab.api.models import Asset
 from lab.client.deployment import Deployment, Remote
-from lab.client.facts.gaps import extended
+from lab.client.facts.gaps import extended, noted
 from lab.dagfiles import parsing
 from lab.diagnosis.explain import sensors
 from lab.diagnosis.explain.facts import Facts
@@ -73,11 +74,15 @@ def _with_assets(api: Api, facts: Facts) -> Facts:
         return facts
     paused = {dag.dag_id: dag.paused for dag in api.dags.find()}
     queued = {event.asset_id for event in api.assets.queued_for_dag(facts.dag_id)}
-    return _changed(facts, assets=tuple(_links(a, paused, queued) for a in api.assets.find()))
+    assets = api.assets.find()
+    facts = _changed(facts, assets=tuple(_links(facts, each, paused, queued) for each in assets))
+    return noted(facts, Gap.SCHEDULE) if len(assets) == MAX_ASSETS else facts
 
 
-def _links(asset: Asset, paused: dict[str, bool], queued: set[int]) -> AssetLinks:
-    """`paused` has every DAG that is not stale."""
+def _links(facts: Facts, asset: Asset, paused: dict[str, bool], queued: set[int]) -> AssetLinks:
+    """`paused` has every DAG that is not stale, and that the login may see."""
+    has_hidden = facts.is_remote and any(task.dag_id not in paused for task in asset.producers)
+    may_be_watched = "AssetWatcher" in facts.text if asset.watchers is None else asset.watchers
     consumers = sorted(dag.dag_id for dag in asset.consumers if dag.dag_id in paused)
     return AssetLinks(
         asset.name,
@@ -89,7 +94,7 @@ def _links(asset: Asset, paused: dict[str, bool], queued: set[int]) -> AssetLink
         ),
         consumers=tuple(consumers),
         paused_consumers=tuple(dag_id for dag_id in consumers if paused[dag_id]),
-        has_other_source=bool(asset.aliases or asset.watchers),
+        has_other_source=bool(asset.aliases or may_be_watched or has_hidden),
         ever_updated=bool(asset.last_event and asset.last_event["id"]),
         queued=asset.id in queued,
     )
@@ -111,8 +116,8 @@ def _target(deployment: Deployment, dag_id: str, date: datetime) -> Target:
         *api.runs.find(dag_id, 1, "logical_date", logical_date_gt=date),
     ]
     run_ids = {run.logical_date: run.run_id for run in around}
-    # With no `next_run_after`, the schedule is held: see lab.server.database.schedule_hold.
-    is_upcoming = bool(dag.next_run_after and dag.next_date and dag.next_date <= date)
+    is_held = api.plugin and not dag.next_run_after  # see lab.server.database.schedule_hold
+    is_upcoming = bool(not is_held and dag.next_date and dag.next_date <= date)
     # Airflow itself lists only the dates that are past, so without the plugin any date may come.
     is_scheduled = is_upcoming and (not api.plugin or api.plugin.is_on_schedule(dag_id, date))
     near = filter(None, [*run_ids, dag.next_date])
@@ -134,4 +139,4 @@ def _has_triggering_task(api: Api) -> bool:
     pattern = "TriggerDagRun"
     tasks = api.tasks.find(most=MAX_TRIGGERING, state=NOT_ENDED, operator_name_pattern=pattern)
     runs = {(task.dag_id, task.run_id) for task in tasks if pattern in task.operator}
-    return any(api.runs.unfinished(*run) for run in runs)
+    return len(tasks) == MAX_TRIGGERING or any(api.runs.unfinished(*run) for run in runs)

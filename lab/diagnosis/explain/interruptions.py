@@ -71,7 +71,7 @@ def lost_heartbeat(facts: Facts, task: Task) -> Diagnosis | None:
 def silent(facts: Facts, task: Task) -> Diagnosis:
     log = facts.log(task)
     if not log and Gap.LOGS in facts.gaps:
-        fix = "Read its log in Airflow's UI, or ask someone whose role may."
+        fix = f'`run["{task.name}"].log()` says why Airflow does not give it.'
         return Diagnosis(
             "no-log", f"{task.name} failed, and the lab could not read its log.", "", fix
         )

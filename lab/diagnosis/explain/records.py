@@ -20,7 +20,7 @@ class Gap(Enum):
     CHILDREN = "the runs that this run started"
     EVENTS = "the audit log, which shows marked and lost tasks"
     LOAD = "what fills the pools and the other limits"
-    LOGS = "the tasks' logs"
+    LOGS = "the logs of some tasks"
     SCHEDULE = "the DAG's assets and warnings"
     SOURCE = "the DAG's code"
     XCOMS = "the run's XComs"

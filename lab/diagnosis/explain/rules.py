@@ -102,6 +102,7 @@ NEEDS: dict[Rule | Note, Gap] = {
     pulls.missing_outputs: Gap.XCOMS,
     pulls.notes: Gap.XCOMS,
     assets.never_updated: Gap.SCHEDULE,
+    assets.misspelt_outlet: Gap.SCHEDULE,
     assets.awaited: Gap.SCHEDULE,
 }
 

@@ -136,6 +136,8 @@ def notes(facts: Facts) -> Iterator[str]:
             "Its schedule is held, so only the runs that you ask for start. "
             f'`af.dag("{dag.dag_id}").unpause()` starts it. Under pytest a schedule starts no run.'
         )
+    elif dag.next_date and not dag.next_run_after:  # Airflow 3.1, at `max_active_runs`
+        yield f"Its next scheduled run is for {facts.label(dag.next_date)}."
     elif not dag.next_run_after and not version.asset_condition and runs:
         ended = f": its end_date is {facts.label(version.end_date)}" if version.end_date else ""
         yield f"Its schedule, {version.schedule}, has no further date{ended}."
@@ -154,7 +156,8 @@ def notes(facts: Facts) -> Iterator[str]:
 
 
 def _will_run_again(facts: Facts) -> bool:
-    return bool(facts.dag.next_run_after or facts.version.asset_condition)
+    is_at_limit = facts.is_remote and facts.dag.next_date  # 3.1 then gives no due time
+    return bool(facts.dag.next_run_after or is_at_limit or facts.version.asset_condition)
 
 
 def _next_run(facts: Facts) -> str:

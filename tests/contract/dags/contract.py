@@ -70,7 +70,7 @@ with DAG("contract_green"):
 with DAG("contract_seoul", schedule="0 7 * * *", start_date=SEOUL, end_date=SEOUL.add(days=9)):
     BashOperator(task_id="count", bash_command="echo {{ logical_date }}")
 
-with DAG("contract_flood", schedule="* * * * *", start_date=SEOUL, catchup=True):
+with DAG("contract_flood", schedule="* * * * *", default_args={"start_date": SEOUL}, catchup=True):
     EmptyOperator(task_id="tick")
 
 with DAG(
