@@ -54,3 +54,26 @@ def test_each_asset_event_gets_its_own_run_unless_the_dag_waits_for_several_asse
     af.trigger("claims_deliver").triggered_runs().wait()
     assert [run["count"].xcom() for run in one_asset.wait()] == [1, 1, 1]
     assert [run["count"].xcom() for run in two_assets.wait()] == [3]
+
+
+def test_a_trigger_task_remembers_its_child_until_the_task_itself_is_cleared(af, add):
+    add(
+        "claims_durable.py",
+        """
+        from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+        from airflow.sdk import DAG
+
+        with DAG("claims_parent"):
+            for name, durable in (("kept", True), ("fresh", False)):
+                TriggerDagRunOperator(
+                    task_id=name, trigger_dag_id=f"claims_{name}", durable=durable
+                )
+        kept, fresh = DAG("claims_kept"), DAG("claims_fresh")
+        """,
+    )
+    children = [af.dag(f"claims_{name}").unpause() for name in ("kept", "fresh")]
+    run = af.trigger("claims_parent").wait().clear().wait()
+    assert [len(child.wait()) for child in children] == [1, 2]
+    run["kept"].clear()
+    run.wait()
+    assert len(children[0].wait()) == 2

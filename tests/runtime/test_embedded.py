@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import runpy
 import stat
 import subprocess
 import sys
@@ -158,6 +159,9 @@ def test_separate_programs_work_too_and_outlive_whoever_started_them(
 def test_the_docs_list_every_tuned_setting_with_its_true_stock_value():
     table = distribution("apache-airflow-core").locate_file("airflow/config_templates/config.yml")
     stock = yaml.safe_load(table.read_text(encoding="utf-8"))
+    provider = distribution("apache-airflow-providers-standard")
+    described = provider.locate_file("airflow/providers/standard/get_provider_info.py")
+    stock |= runpy.run_path(described)["get_provider_info"]()["config"]
     page = (course.home() / "docs" / "settings.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)\.(\w+)` \| `(.*?)` \| `(.*?)` \|", page, re.M)
     assert {f"{section}.{key}": ours for section, key, _, ours in rows} == settings.TUNED

@@ -201,6 +201,12 @@ def reported(it: Checker, run: Run, orders: str) -> None:
         elif tasks(run, "skipped"):
             look = str(run.explain())
         raise NotYet(f"The run for {day} should start `{REPORT}`. It did not.", look=look)
+    if all(child.began < run.began for child in children):
+        raise NotYet(
+            f"Clearing the run for {day} should start `{REPORT}` again. It did not.",
+            look="A `TriggerDagRunOperator` remembers its child, also when the whole run is "
+            "cleared. Give it `durable=False`.",
+        )
     for child in children:
         it.finish(child)
     words = f"Report for {day}: ${revenue(orders)}"

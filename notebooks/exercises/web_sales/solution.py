@@ -54,8 +54,9 @@ with DAG(
     def warn(ds=None):
         post(f"Below target on {ds}")
 
+    # Without `durable=False`, a run that is cleared finds its old child, and starts no new one.
     report = TriggerDagRunOperator(
-        task_id="report", trigger_dag_id="ex_web_report", conf={"day": "{{ ds }}"}
+        task_id="report", trigger_dag_id="ex_web_report", conf={"day": "{{ ds }}"}, durable=False
     )
 
     revenue = load()

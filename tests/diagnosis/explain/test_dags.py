@@ -45,7 +45,8 @@ def test_a_healthy_dag_says_when_it_runs(check, dag_id, words):
 
 
 def test_a_dag_with_no_tasks():
-    facts = replace(recordings.load("scheduling")["dag why_manual"], definitions={})
+    facts = recordings.load("scheduling")["dag why_manual"]
+    facts = replace(facts, version=replace(facts.version, tasks={}))
     assert [found.rule for found in rules.of_dag(facts).diagnoses] == ["no-tasks"]
 
 

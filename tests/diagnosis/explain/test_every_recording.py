@@ -47,7 +47,9 @@ def test_a_chain_of_a_thousand_tasks_fits_a_screen(state):
     names = ["work", *(f"t{number}" for number in range(999))]
     chain = {b: replace(definition, upstream=(a,)) for a, b in pairwise(names)}
     tasks = (task, *(replace(task, task_id=name, state=state) for name in chain))
-    facts = replace(facts, definitions=facts.definitions | chain, tasks=tasks)
+    facts = replace(
+        facts, version=replace(facts.version, tasks=facts.definitions | chain), tasks=tasks
+    )
     assert rules.obstacle(facts, "t998") is None
     assert len(str(rules.of_run(facts)).splitlines()) <= SCREEN
 

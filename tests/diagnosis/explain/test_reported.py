@@ -60,7 +60,7 @@ def test_a_command_that_failed_before_the_last(check):
 def test_a_script_that_handles_the_failure_gets_no_note(script, is_noted):
     facts = recordings.load("reported")["why_shell_goes_on"]
     [count] = facts.instances(["count"])
-    facts = replace(facts, tasks=(replace(count, rendered={"bash_command": script}),))
+    facts = replace(facts, tasks=(replace(count, rendered_fields={"bash_command": script}),))
     assert bool(rules.of_run(facts).notes) == is_noted
 
 

@@ -130,7 +130,7 @@ def test_a_wait_for_one_task_stops_only_for_what_holds_that_task_up(stops):
 @pytest.mark.parametrize(("seconds", "rule"), [(50, None), (600, "slot-deadlock")])
 def test_a_run_timeout_that_is_near_is_waited_for(seconds, rule):
     facts = recordings.load("sensing")["why_deadlock"]
-    facts = replace(facts, dag=replace(facts.dag, run_timeout=timedelta(seconds=seconds)))
+    facts = replace(facts, version=replace(facts.version, run_timeout=timedelta(seconds=seconds)))
     assert getattr(rules.obstacle(facts), "rule", None) == rule
     assert rules.hold_up(facts).rule == "slot-deadlock"
 

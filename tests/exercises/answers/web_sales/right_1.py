@@ -47,6 +47,7 @@ def ex_web_sales():
         trigger_dag_id="ex_web_report",
         conf={"date": "{{ ds }}"},
         trigger_rule="none_failed",
+        durable=False,
     )
 
     arrive >> store() >> low >> done
