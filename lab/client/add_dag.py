@@ -37,7 +37,7 @@ class Added(ListView[Dag]):
     def __str__(self) -> str:
         if not self.dags:
             return f"Saved {', '.join(self.files)}, for your DAGs to use."
-        more = [f"… and {len(self.dags) - 10} more DAGs"] * (len(self.dags) > 10)
+        more = [f"… and {len(self.dags) - 10} more DAGs"] if len(self.dags) > 10 else []
         return "\n".join([*map(str, self.dags[:10]), *more])
 
 
@@ -202,5 +202,5 @@ def _result(local: Local, files: list[Path], ids: list[str], *, needs_dag: bool)
             next_step="Write `with DAG(...):` at the top level, or call your @dag function on the "
             "file's last line.",
         )
-    found = tuple(dags.find(local, dag_id) for dag_id in ids)
-    return found[0] if len(found) == 1 else Added(names, found)
+    added = tuple(dags.find(local, dag_id) for dag_id in ids)
+    return added[0] if len(added) == 1 else Added(names, added)

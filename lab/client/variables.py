@@ -30,7 +30,7 @@ class Variable(View):
     @property
     def command(self) -> str:
         value = self.shown if len(self.shown) <= MAX_SHOWN else "THE VALUE"
-        options_end = ["--"] * (self.key.startswith("-") or value.startswith("-"))
+        options_end = ["--"] if self.key.startswith("-") or value.startswith("-") else []
         return shlex.join(["airflow", "variables", "set", *options_end, self.key, value])
 
     def __str__(self) -> str:

@@ -52,5 +52,5 @@ def stable_repr(value: object) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(stable_repr, value)) + "]"
     if isinstance(value, tuple):
-        return "(" + ", ".join(map(stable_repr, value)) + "," * (len(value) == 1) + ")"
+        return "(" + ", ".join(map(stable_repr, value)) + (",)" if len(value) == 1 else ")")
     return repr(value)

@@ -20,7 +20,8 @@ class Proxy:
 
     @property
     def writes(self):
-        return [(method, path) for method, path, _ in self.requests if method != "GET"]
+        sent = [(method, path) for method, path, _ in self.requests if method != "GET"]
+        return [(method, path) for method, path in sent if not path.endswith("/dry_run")]
 
 
 @contextlib.contextmanager

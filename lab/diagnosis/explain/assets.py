@@ -31,7 +31,9 @@ def never_updated(facts: Facts) -> Iterator[Diagnosis]:
                     Topic.ASSETS,
                 )
     elif not _holds(facts, condition, lambda asset: asset.queued or not _is_paused(asset)):
-        asset = next(one for one in _needed(facts, condition) if _is_paused(one) and not one.queued)
+        asset = next(
+            other for other in _needed(facts, condition) if _is_paused(other) and not other.queued
+        )
         producer = asset.producers[0].dag_id
         yield Diagnosis(
             "asset-producer-paused",
@@ -46,7 +48,7 @@ def never_updated(facts: Facts) -> Iterator[Diagnosis]:
 def misspelt_outlet(facts: Facts) -> Iterator[Diagnosis]:
     """Nothing waits for an asset of this DAG, and a DAG waits in vain for one much like it."""
     assets = facts.schedule.assets
-    starved = {one.name: one for one in assets if one.consumers and not _has_source(one)}
+    starved = {other.name: other for other in assets if other.consumers and not _has_source(other)}
     for asset in _produced(facts):
         meant = starved.get(nearest(asset.name, starved, TYPO))
         if meant and not asset.consumers:
@@ -62,7 +64,9 @@ def misspelt_outlet(facts: Facts) -> Iterator[Diagnosis]:
 def start_nothing(facts: Facts) -> Iterator[str]:
     """In a run: only a task that succeeds updates its outlets, and a paused DAG ignores that."""
     for asset in _produced(facts):
-        own = sorted(one.task_id for one in asset.producers if one.dag_id == facts.dag_id)
+        own = sorted(
+            producer.task_id for producer in asset.producers if producer.dag_id == facts.dag_id
+        )
         states = {task.state for task in facts.instances(own)}
         if asset.consumers and states == {"skipped"}:
             yield (
@@ -86,21 +90,21 @@ def awaited(facts: Facts) -> Iterator[str]:
         return
     waiting = [
         _name(asset)
-        + (f" (from {listed(p.dag_id for p in asset.producers)})" * bool(asset.producers))
+        + (f" (from {listed(p.dag_id for p in asset.producers)})" if asset.producers else "")
         for asset in needed
         if not asset.queued
     ]
     have = [_name(asset) for asset in needed if asset.queued]
     how = "" if len(waiting) < 2 else "all of " if "all" in condition else "one of "
     yield lines(
-        f"Its next run waits for an update of {how}{listed(waiting)}." * bool(waiting),
-        f"Updated since its last run: {listed(have)}." * bool(have),
+        f"Its next run waits for an update of {how}{listed(waiting)}." if waiting else "",
+        f"Updated since its last run: {listed(have)}." if have else "",
     )
 
 
 def _produced(facts: Facts) -> list[AssetLinks]:
     assets = facts.schedule.assets
-    return [one for one in assets if any(p.dag_id == facts.dag_id for p in one.producers)]
+    return [asset for asset in assets if any(p.dag_id == facts.dag_id for p in asset.producers)]
 
 
 def _has_source(asset: AssetLinks) -> bool:
@@ -142,5 +146,6 @@ def _name(asset: AssetLinks) -> str:
 def _nearest_produced(asset: AssetLinks) -> str:
     producer = asset.producers[0]
     text = f"The nearest is {_name(asset)}, from {producer.task_id} in {producer.dag_id}."
-    text += f" Its URI is {redact(asset.uri)!r}." * (asset.uri != asset.name)
-    return text + " Nothing waits for that one." * (not asset.consumers)
+    if asset.uri != asset.name:
+        text += f" Its URI is {redact(asset.uri)!r}."
+    return text if asset.consumers else f"{text} Nothing waits for that one."

@@ -54,9 +54,9 @@ def old_date(facts: Facts, error: Raised) -> Cause | None:
 
 def conf_key(facts: Facts, error: Raised) -> Cause | None:
     pattern = {"KeyError": r"'(.+)'", "UndefinedError": r"'dict object' has no attribute '(.+)'"}
-    found = error.type in pattern and re.fullmatch(pattern[error.type], error.message)
+    match = error.type in pattern and re.fullmatch(pattern[error.type], error.message)
     conf = facts.run.conf_keys
-    if not found or (key := found[1]) in conf:
+    if not match or (key := match[1]) in conf:
         return None
     # The same error from some other dictionary is not about conf.
     name = re.escape(key)
@@ -73,9 +73,9 @@ def conf_key(facts: Facts, error: Raised) -> Cause | None:
 
 def xcom_key(facts: Facts, error: Raised) -> Cause | None:
     pattern = r'XComArg result from (\S+) at \S+ with key="(.+)" is not found!'
-    if not (found := re.fullmatch(pattern, error.message)):
+    if not (match := re.fullmatch(pattern, error.message)):
         return None
-    source, key = found.groups()
+    source, key = match.groups()
     keys = [xcom.key for xcom in facts.xcoms if xcom.task_id == source]
     if keys != ["return_value"]:
         return None
@@ -100,8 +100,8 @@ def again(facts: Facts, task: Task | None) -> str:
 
 def of(facts: Facts, error: Raised, task: Task | None = None) -> Cause | None:
     """A cause that the run's facts show, or else the catalogue's."""
-    if found := next(filter(None, (cause(facts, error) for cause in CAUSES)), None):
-        return found
+    if cause := next(filter(None, (rule(facts, error) for rule in CAUSES)), None):
+        return cause
     known = catalogue.cause_of(error, redact, facts.runtime, facts.requirements, again(facts, task))
     return Cause(known.rule, known.because, known.fix, known.topic) if known else None
 
@@ -123,11 +123,11 @@ def raised(facts: Facts, error: log_entries.Error, template: str = "") -> Raised
 
 def _missing_from_context(error: Raised) -> str:
     """The name that a template, a look-up or a function's argument asked the context for."""
-    found = None
+    match = None
     if error.type == "UndefinedError":
-        found = re.fullmatch(r"'(\w+)' is undefined", error.message)
+        match = re.fullmatch(r"'(\w+)' is undefined", error.message)
     elif error.type == "KeyError" and re.search(r"(context|kwargs|ctx)(\(\))?\[", error.code):
-        found = re.fullmatch(r"'(\w+)'", error.message)
+        match = re.fullmatch(r"'(\w+)'", error.message)
     elif error.type == "TypeError" and not error.code:  # Airflow's call, not the author's
-        found = re.search(r"missing \d+ required [\w-]+ arguments?: '(\w+)'", error.message)
-    return found[1] if found else ""
+        match = re.search(r"missing \d+ required [\w-]+ arguments?: '(\w+)'", error.message)
+    return match[1] if match else ""

@@ -125,18 +125,18 @@ class Facts:
 
     @cached_property
     def _by_id(self) -> dict[str, list[Task]]:
-        found: dict[str, list[Task]] = {}
+        by_id: dict[str, list[Task]] = {}
         for task in self.ordered:
-            found.setdefault(task.task_id, []).append(task)
-        return found
+            by_id.setdefault(task.task_id, []).append(task)
+        return by_id
 
     def upstream(self, task_id: str) -> set[str]:
         """The tasks that come before this one, directly or not."""
-        found: set[str] = set()
+        before: set[str] = set()
         last = {task_id}
-        while last := {a for b in last for a in self.definition(b).upstream} - found:
-            found |= last
-        return found
+        while last := {a for b in last for a in self.definition(b).upstream} - before:
+            before |= last
+        return before
 
     def downstream(self, task_id: str) -> list[str]:
         """The tasks that come directly after this one."""
@@ -156,10 +156,10 @@ class Facts:
 
     @cached_property
     def _events_by_task(self) -> dict[str | None, list[models.Event]]:
-        found: dict[str | None, list[models.Event]] = {}
+        by_id: dict[str | None, list[models.Event]] = {}
         for event in self.events:
-            found.setdefault(event.task_id, []).append(event)
-        return found
+            by_id.setdefault(event.task_id, []).append(event)
+        return by_id
 
     def marked(self, task: Task | None = None) -> bool:
         """Whether the state of the run, or of a task, was set through the UI or the API."""

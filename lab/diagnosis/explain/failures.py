@@ -22,11 +22,11 @@ RENDERING_FAILED = "Exception rendering Jinja template"
 def failure(facts: Facts) -> Iterator[Diagnosis]:
     """The task that failed first, or else what failed the run."""
     failed = sorted(facts.tasks_in("failed"), key=lambda task: _was_forced(facts, task))
-    if facts.run.state == "failed" and (found := _marked_run(facts) or _timed_out(facts)):
-        yield found
+    if facts.run.state == "failed" and (diagnosis := _marked_run(facts) or _timed_out(facts)):
+        yield diagnosis
     elif failed:
-        found = _of_task(facts, failed[0])
-        yield replace(found, evidence=lines(found.evidence, *_others(facts, failed[1:])))
+        diagnosis = _of_task(facts, failed[0])
+        yield replace(diagnosis, evidence=lines(diagnosis.evidence, *_others(facts, failed[1:])))
     elif facts.run.state == "failed":
         yield _cancelled(facts) or _nothing_to_map(facts) or _no_failed_task(facts)
 
@@ -62,8 +62,8 @@ def of_child(facts: Facts, child: Child) -> str:
     if its is None or its.run.state != "failed":
         return ""
     others = tuple(other for other in facts.related if other is not its)
-    found = next(failure(replace(its, related=others)))
-    return lines(f"In {child.dag_id}, {found.what}", found.evidence)
+    diagnosis = next(failure(replace(its, related=others)))
+    return lines(f"In {child.dag_id}, {diagnosis.what}", diagnosis.evidence)
 
 
 def _of_task(facts: Facts, task: Task) -> Diagnosis:
@@ -76,14 +76,14 @@ def _others(facts: Facts, failed: list[Task]) -> Iterator[str]:
     for task in failed:
         cause = ""
         if task.name in facts.logs or _was_forced(facts, task):
-            found = _of_task(facts, task)
-            cause = found.what.partition(" failed: ")[2].removesuffix(".")
-            cause = cause or found.evidence.partition("\n")[0]
+            diagnosis = _of_task(facts, task)
+            cause = diagnosis.what.partition(" failed: ")[2].removesuffix(".")
+            cause = cause or diagnosis.evidence.partition("\n")[0]
         if cause not in by_cause and len(by_cause) >= MAX_OTHER_CAUSES:
             cause = ""
         by_cause.setdefault(cause, []).append(task.name)
     for cause, names in by_cause.items():
-        yield f"Also failed: {listed(names)}" + f" ({cause})" * bool(cause)
+        yield f"Also failed: {listed(names)}" + (f" ({cause})" if cause else "")
 
 
 # Of the run
@@ -233,8 +233,8 @@ def _ran_out_of_time(facts: Facts, task: Task) -> Diagnosis | None:
         evidence = lines(error.quote, sought)
         fix = "Check that it looks for the right thing, and that this is made; or raise `timeout`."
     what = f"{task.name} failed: {because}."
-    if found := sensors.cannot_succeed(facts, task):
-        return replace(found, what=what, evidence=lines(found.what, found.evidence))
+    if diagnosis := sensors.cannot_succeed(facts, task):
+        return replace(diagnosis, what=what, evidence=lines(diagnosis.what, diagnosis.evidence))
     topic = Topic.TIMEOUTS if rule == "task-timeout" else Topic.SENSOR_TIMEOUTS
     return Diagnosis(rule, what, evidence, fix, topic)
 

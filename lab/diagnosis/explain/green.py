@@ -24,7 +24,9 @@ def hidden_failure(facts: Facts) -> Iterator[Diagnosis]:
     counted = {
         task_id: task for task_id, task in facts.definitions.items() if _counts(facts, task_id)
     }
-    leaves = sorted(counted.keys() - {one for task in counted.values() for one in task.upstream})
+    leaves = sorted(
+        counted.keys() - {upstream_id for task in counted.values() for upstream_id in task.upstream}
+    )
     after = [leaf for leaf in leaves if name in facts.upstream(leaf)]
     # The failure stopped spreading at these, which ran or were skipped in spite of it.
     broken = {task.task_id for task in facts.tasks_in("failed", "upstream_failed")}
@@ -93,7 +95,7 @@ def children(facts: Facts) -> Iterator[Diagnosis]:
                 "its child only if it has `wait_for_completion=True`.",
                 Topic.WAITING_FOR_CHILD,
             )
-        elif found := waits.Waits(facts, timeouts=True).of_run(child.dag_id, child.run_id):
-            if found.rule == "awaiting-input":
+        elif diagnosis := waits.Waits(facts, timeouts=True).of_run(child.dag_id, child.run_id):
+            if diagnosis.rule == "awaiting-input":
                 continue  # it does what it was written to do
-            yield waits.of_child(found, f"{started} is stuck.")
+            yield waits.of_child(diagnosis, f"{started} is stuck.")

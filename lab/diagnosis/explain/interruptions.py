@@ -29,7 +29,9 @@ def notes(facts: Facts) -> Iterator[str]:
                 any(last[n] == "running" for n in last if n < task.try_number) and not cleared
             )
             reasons = [LOST[event.event] for event in events if event.event in LOST]
-            for reason in reasons[:1] or ["the scheduler lost track of its process"] * vanished:
+            if vanished:
+                reasons.append("the scheduler lost track of its process")
+            for reason in reasons[:1]:
                 by_reason.setdefault(reason, []).append(task.name)
     for reason, names in by_reason.items():
         yield f"Airflow ended an earlier try of {listed(names)}: {reason}. {SLEEP}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lab.api.models import Run
 from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.records import Task
-from lab.diagnosis.explain.wording import listed
+from lab.diagnosis.explain.wording import lines, listed
 from lab.diagnosis.topics import Topic
 
 READY = ("scheduled", "queued")
@@ -31,10 +31,10 @@ class Limit:
         by_dag: dict[str, list[str]] = {}
         for task in sorted(self.holders, key=lambda t: (t.dag_id, t.task_id, t.map_index)):
             is_own = (task.dag_id, task.run_id) == facts.key
-            other = "another run of " * (task.dag_id == facts.dag_id) + task.dag_id
+            other = f"another run of {task.dag_id}" if task.dag_id == facts.dag_id else task.dag_id
             by_dag.setdefault("" if is_own else f" in {other}", []).append(task.name)
         held = "; ".join(listed(names) + where for where, names in list(by_dag.items())[:4])
-        return f"Slots in use: {self.used} of {self.size}" + f"\nHeld by: {held}" * bool(held)
+        return lines(f"Slots in use: {self.used} of {self.size}", held and f"Held by: {held}")
 
 
 def of_task(facts: Facts, task: Task) -> Iterator[Limit]:
@@ -42,7 +42,7 @@ def of_task(facts: Facts, task: Task) -> Iterator[Limit]:
     if task.state == "scheduled":
         yield from _of_scheduler(facts, task)
     # A task that lacks a worker stays scheduled or, before 3.4, queued.
-    running = [one for one in facts.load.holders if one.state == "running"]
+    running = [other for other in facts.load.holders if other.state == "running"]
     if (workers := facts.load.workers) and workers <= len(running):
         full, more = "the lab's workers are all busy", "mark a run that you do not need as failed"
         yield Limit("workers-busy", full, workers, len(running), running, more)
@@ -50,18 +50,24 @@ def of_task(facts: Facts, task: Task) -> Iterator[Limit]:
 
 def _of_scheduler(facts: Facts, task: Task) -> Iterator[Limit]:
     load, definition = facts.load, facts.definition(task.task_id)
-    executing = [one for one in load.holders if one.state in EXECUTING]
+    executing = [other for other in load.holders if other.state in EXECUTING]
     if (pool := (load.pools or {}).get(task.pool)) and pool.slots >= task.pool_slots:
-        states = EXECUTING + ("deferred",) * pool.include_deferred
-        holders = [one for one in load.holders if one.pool == task.pool and one.state in states]
-        if (used := sum(one.pool_slots for one in holders)) + task.pool_slots > pool.slots:
+        states = (*EXECUTING, "deferred") if pool.include_deferred else EXECUTING
+        holders = [
+            other for other in load.holders if other.pool == task.pool and other.state in states
+        ]
+        if (used := sum(other.pool_slots for other in holders)) + task.pool_slots > pool.slots:
             full, more = (
                 f"the pool {task.pool!r} is full",
                 "add slots under Admin > Pools in the UI",
             )
             yield Limit("full-pool", full, pool.slots, used, holders, more, Topic.POOLS)
-    same = [one for one in load.holders if (one.dag_id, one.task_id) == (task.dag_id, task.task_id)]
-    in_run = [one for one in executing if (one.dag_id, one.run_id) == facts.key]
+    same = [
+        other
+        for other in load.holders
+        if (other.dag_id, other.task_id) == (task.dag_id, task.task_id)
+    ]
+    in_run = [other for other in executing if (other.dag_id, other.run_id) == facts.key]
     for owner, setting, size, holders in [
         ("the DAG", "max_active_tasks", facts.dag.max_active_tasks, in_run),
         (task.task_id, "max_active_tis_per_dag", definition.max_active_tis_per_dag, same),
@@ -69,7 +75,7 @@ def _of_scheduler(facts: Facts, task: Task) -> Iterator[Limit]:
             task.task_id,
             "max_active_tis_per_dagrun",
             definition.max_active_tis_per_dagrun,
-            [one for one in same if one.run_id == task.run_id],
+            [other for other in same if other.run_id == task.run_id],
         ),
     ]:
         if size is not None and len(holders) >= size:

@@ -66,7 +66,9 @@ def of_run(facts: Facts) -> Iterator[tuple[Task, Pull]]:
     for task_id, task in ran.items():
         # Airflow stores the text of a template file in the place of its name.
         templates = facts.templates(task_id).values()
-        script = "\n".join(one for one in templates if "xcom_pull" in one and one not in facts.text)
+        script = "\n".join(
+            text for text in templates if "xcom_pull" in text and text not in facts.text
+        )
         if task.try_number and (script or "xcom_pull" in facts.text):
             for pull in _of_task(facts, task_id, script):
                 if task.state == "failed" or not pull.optional:
@@ -87,8 +89,8 @@ def _judge(facts: Facts, task: Task, pull: Pull) -> Diagnosis | None:
         fix = "Give both `task_ids` and `run_id`. A parent can send its `{{ run_id }}` in conf."
         latest = _names(facts.latest_xcoms[pull.dag_id])
         stored = f"XComs in the latest run of {pull.dag_id}: {latest}"
-    elif found := _from_this_run(facts, task, pull):
-        rule, because, fix = found
+    elif mistake := _from_this_run(facts, task, pull):
+        rule, because, fix = mistake
         if rule == "pull-group-prefix":
             topic = Topic.TASK_GROUPS
         # Only what is upstream is sure to be there when the task starts.

@@ -4,7 +4,7 @@ A rule is a pure function from `Facts` to diagnoses or to notes. To add one, put
 """
 
 from collections.abc import Callable, Iterable
-from itertools import chain, islice
+from itertools import chain
 
 from lab.api.models import FINISHED
 from lab.diagnosis.explain import (
@@ -110,8 +110,8 @@ NEEDS: dict[Rule | Note, Gap] = {
 def of_run(facts: Facts) -> Explanation:
     if facts.ended:
         return _apply(facts, ENDED, ENDED_NOTES)
-    if found := hold_up(facts):
-        return _apply(facts, [lambda _: [found], *STUCK], STUCK_NOTES)
+    if diagnosis := hold_up(facts):
+        return _apply(facts, [lambda _: [diagnosis], *STUCK], STUCK_NOTES)
     return _apply(facts, UNDER_WAY, UNDER_WAY_NOTES)
 
 
@@ -127,8 +127,8 @@ def hold_up(facts: Facts) -> Diagnosis | None:
 def advice(facts: Facts) -> str:
     """For a wait that ran out of time. More time is advised only where a task is at work."""
     limited = (rule(facts) for rule in (under_way.full_limits, under_way.retrying))
-    if found := hold_up(facts) or next(chain.from_iterable(limited), None):
-        return found.fix
+    if diagnosis := hold_up(facts) or next(chain.from_iterable(limited), None):
+        return diagnosis.fix
     active = [task for task in facts.tasks if task.state not in (None, *FINISHED)]
     if active and all(task.is_sensor for task in active):
         return f"Check that {active[0].name} waits for the right thing, and that this will come."
@@ -147,7 +147,7 @@ def obstacle(facts: Facts, task: str | None = None) -> Diagnosis | None:
     if task is None or facts.ended:
         return waits.of_run(*facts.key) or refusals.before_retry(facts, facts.ordered)
     names = (task, task.partition("[")[0])  # a mapped task may have yet to expand
-    return waits.of_tasks(facts, [one for one in facts.ordered if one.name in names])
+    return waits.of_tasks(facts, [other for other in facts.ordered if other.name in names])
 
 
 def _apply(facts: Facts, rules: list[Rule], note_rules: list[Note]) -> Explanation:
@@ -156,10 +156,11 @@ def _apply(facts: Facts, rules: list[Rule], note_rules: list[Note]) -> Explanati
     by_rule = [list(dict.fromkeys(rule(facts))) for rule in rules]
     shown: list[Diagnosis] = []
     height = 0
-    for found in (one for group in by_rule for one in islice(group, MAX_DIAGNOSES_PER_RULE)):
-        height += len(str(found).splitlines()) + 1  # one more for the line that names its lesson
+    for diagnosis in chain.from_iterable(group[:MAX_DIAGNOSES_PER_RULE] for group in by_rule):
+        # One more for the line that names its lesson.
+        height += len(str(diagnosis).splitlines()) + 1
         if height <= MAX_LINES or not shown:
-            shown.append(found)
+            shown.append(diagnosis)
     groups = [list(dict.fromkeys(rule(facts))) for rule in note_rules]
     notes = [note for group in groups for note in group[:MAX_NOTES_PER_RULE]][:MAX_NOTES]
     if more := sum(map(len, by_rule)) + sum(map(len, groups)) - len(shown) - len(notes):

@@ -15,10 +15,10 @@ MOVING = "runtime varying value"
 
 
 def halted(facts: Facts) -> Iterator[Diagnosis]:
-    if found := stuck.dead_scheduler(facts) or stuck.unreadable(facts):
-        yield found
+    if diagnosis := stuck.dead_scheduler(facts) or stuck.unreadable(facts):
+        yield diagnosis
     elif facts.dag.paused:
-        why = "A new DAG starts paused." * (not facts.schedule.runs)
+        why = "" if facts.schedule.runs else "A new DAG starts paused."
         if facts.schedule.paused_by_failures:
             why = "The scheduler paused it, after `max_consecutive_failed_dag_runs` failures."
         # With no schedule there is nothing to miss.
@@ -93,8 +93,8 @@ def no_dates(facts: Facts) -> Iterator[Diagnosis]:
 def behind_stuck_run(facts: Facts) -> Iterator[Diagnosis]:
     if not _will_run_again(facts) or stuck.of_run(facts):
         return
-    if found := waits.Waits(facts, timeouts=True).of_run(*facts.key):
-        yield found
+    if diagnosis := waits.Waits(facts, timeouts=True).of_run(*facts.key):
+        yield diagnosis
 
 
 def missing_pool(facts: Facts) -> Iterator[Diagnosis]:
@@ -126,7 +126,7 @@ def notes(facts: Facts) -> Iterator[str]:
     if not version.schedule:
         yield (
             "It has no schedule, so it runs only when it is triggered."
-            + " It is paused." * dag.paused
+            + (" It is paused." if dag.paused else "")
         )
     elif dag.next_run_after and not facts.source.moving_start_date():
         yield _next_run(facts)
@@ -141,8 +141,8 @@ def notes(facts: Facts) -> Iterator[str]:
     elif not dag.next_run_after and not version.asset_condition and runs:
         ended = f": its end_date is {facts.label(version.end_date)}" if version.end_date else ""
         yield f"Its schedule, {version.schedule}, has no further date{ended}."
-    if _will_run_again(facts) and (found := limits.runs_ahead(facts)):
-        yield f"No other run starts until one ends: its `max_active_runs` is {found[0]}."
+    if _will_run_again(facts) and (full := limits.runs_ahead(facts)):
+        yield f"No other run starts until one ends: its `max_active_runs` is {full[0]}."
     named = {place.line for place in facts.source.moving_start_date() if version.schedule}
     warned = {
         int(n) for n in re.findall(r"Line (\d+), Col", facts.schedule.warnings.get(MOVING, ""))

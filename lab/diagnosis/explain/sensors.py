@@ -39,18 +39,18 @@ def dates_sought(facts: Facts, task: Task) -> list[datetime]:
     if task.trigger and task.trigger.logical_dates:
         return list(task.trigger.logical_dates)
     poke = facts.logged(task, "Poking for ")
-    found = poke and re.search(r" on (\d\S+) \.\.\.", poke.event)
-    return [datetime.fromisoformat(date) for date in found[1].split(",")] if found else []
+    match = poke and re.search(r" on (\d\S+) \.\.\.", poke.event)
+    return [datetime.fromisoformat(date) for date in match[1].split(",")] if match else []
 
 
 def cannot_succeed(facts: Facts, task: Task) -> Diagnosis | None:
     """For an ExternalTaskSensor whose run is missing, or has ended in the wrong state."""
-    found = (
+    diagnoses = (
         rule(facts, task, target)
         for target in facts.targets.get(task.name, ())
         for rule in (_unknown_name, _no_run, _wrong_state)
     )
-    return next(filter(None, found), None)
+    return next(filter(None, diagnoses), None)
 
 
 def awaited(task: Task, run: Facts) -> list[Task] | None:
@@ -69,7 +69,7 @@ def suppliers(facts: Facts, task: Task) -> Iterator[Task]:
         return
     # Only where a task lacks a slot is it worth reading the code.
     ready = facts.tasks_in(*READY)
-    others = {one.task_id: one for one in ready + facts.tasks_in(None) if ready}
+    others = {instance.task_id: instance for instance in ready + facts.tasks_in(None) if ready}
     for other in list(others.values())[:MAX_SUPPLIERS]:
         if (
             not other.is_sensor
@@ -158,9 +158,11 @@ def _wrong_state(facts: Facts, task: Task, target: Target) -> Diagnosis | None:
         for name in ("allowed", "failed", "skipped")
     }
     lists = [*(given.pop("allowed") or [["success"]]), *given["failed"], *given["skipped"]]
-    if not all(isinstance(one, list) for one in lists):
+    if not all(isinstance(state_list, list) for state_list in lists):
         return None
-    handled = {state for one in lists if isinstance(one, list) for state in one}
+    handled = {
+        state for state_list in lists if isinstance(state_list, list) for state in state_list
+    }
     for name, state in states.items():
         if state in FINISHED and state not in handled:
             argument = "skipped_states" if state == "skipped" else "failed_states"

@@ -58,9 +58,8 @@ def notes(facts: Facts) -> Iterator[str]:
     if removed := facts.tasks_in("removed"):
         yield f"{were(t.name for t in removed)} removed: the DAG, or a mapped list, changed."
     if facts.ended and facts.marked():
-        yield from ["The run was marked success, through Airflow's UI or API."] * (
-            facts.run.state == "success"
-        )
+        if facts.run.state == "success":
+            yield "The run was marked success, through Airflow's UI or API."
     elif marked := [task.name for task in facts.tasks_in("success") if facts.marked(task)]:
         yield f"{were(marked)} marked success, through Airflow's UI or API."
     if facts.ended and (
@@ -113,22 +112,23 @@ def _not_run(facts: Facts) -> Iterator[str]:
             roots[task.task_id] = own | {task.task_id}
         elif task.state == "upstream_failed":
             upstream = facts.definition(task.task_id).upstream
-            found = frozenset[str]().union(*(roots.get(name, ()) for name in upstream))
+            failed = frozenset[str]().union(*(roots.get(name, ()) for name in upstream))
             # A failed setup also stops the tasks that do not come directly after it.
-            found = found or frozenset(roots.keys() & facts.upstream(task.task_id))
-            roots[task.task_id] = own | found
-            by_roots.setdefault(found, []).append(task)
-    for found, tasks in by_roots.items():
+            failed = failed or frozenset(roots.keys() & facts.upstream(task.task_id))
+            roots[task.task_id] = own | failed
+            by_roots.setdefault(failed, []).append(task)
+    for failed, tasks in by_roots.items():
         names = listed(task.name for task in tasks)
-        if found:
-            yield f"{names} did not run, by {_rules(facts, tasks)}: {listed(sorted(found))} failed."
+        if failed:
+            causes = listed(sorted(failed))
+            yield f"{names} did not run, by {_rules(facts, tasks)}: {causes} failed."
         else:
             yield f"{names} did not run: {_unmet(facts, tasks[0])}."
 
 
 def _reasons(facts: Facts) -> dict[str, Reason]:
     """For each skipped task, by name."""
-    found: dict[str, Reason] = {}
+    reasons: dict[str, Reason] = {}
     by_id: dict[str, Reason] = {}
     for task in facts.tasks_in("skipped"):
         reason = _own_reason(facts, task) or _chosen(facts, task)
@@ -145,8 +145,8 @@ def _reasons(facts: Facts) -> dict[str, Reason]:
             before = (by_id[name] for name in definition.upstream if name in by_id)
             if first := next(before, None):
                 reason = replace(first, after=not first.ends_run)
-        found[task.name] = by_id[task.task_id] = reason or _last_reason(facts, task)
-    return found
+        reasons[task.name] = by_id[task.task_id] = reason or _last_reason(facts, task)
+    return reasons
 
 
 def _own_reason(facts: Facts, task: Task) -> Reason | None:
@@ -165,13 +165,15 @@ def _own_reason(facts: Facts, task: Task) -> Reason | None:
         return None
     said = redact(entry.fields["reason"]).removesuffix(".") if entry else ""
     if task.is_sensor and ("timed out" in said or "_fail" in said):
-        found = sensors.cannot_succeed(facts, task)
-        detail = f"{found.what} {found.evidence}" if found else sensors.sought(facts, task)
+        diagnosis = sensors.cannot_succeed(facts, task)
+        detail = (
+            f"{diagnosis.what} {diagnosis.evidence}" if diagnosis else sensors.sought(facts, task)
+        )
         root = (
             f"{task.task_id} gave up, and was skipped for its `soft_fail` or `never_fail`. {detail}"
         )
         return Reason(root.rstrip(". "))
-    return Reason(f"{task.task_id} skipped itself" + f" ({said})" * bool(said))
+    return Reason(f"{task.task_id} skipped itself" + (f" ({said})" if said else ""))
 
 
 def _chosen(facts: Facts, task: Task) -> Reason | None:
@@ -185,7 +187,7 @@ def _chosen(facts: Facts, task: Task) -> Reason | None:
         )
         if not is_passed_over and task.task_id not in choice.skipped:
             continue
-        if any("LatestOnly" in one.operator for one in facts.instances([name])):
+        if any("LatestOnly" in other.operator for other in facts.instances([name])):
             return Reason(f"{name} lets only the latest scheduled run go on")
         if is_passed_over:
             chosen = listed(_named(facts, choice) or choice.followed or ["no task"])
@@ -217,8 +219,8 @@ def _last_reason(facts: Facts, task: Task) -> Reason:
 def _unmet(facts: Facts, task: Task) -> str:
     definition = facts.definition(task.task_id)
     by_state: dict[str, list[str]] = {}
-    for one in facts.instances(definition.upstream):
-        by_state.setdefault(one.state or "not started", []).append(one.name)
+    for other in facts.instances(definition.upstream):
+        by_state.setdefault(other.state or "not started", []).append(other.name)
     states = "; ".join(f"{state}: {listed(names)}" for state, names in by_state.items())
     if definition.mapped_over and set(by_state) == {"success"} and task.state in FAILED:
         return f"{listed(definition.mapped_over)} gave no list to map over"
@@ -238,12 +240,12 @@ def _joins(facts: Facts) -> Iterator[tuple[Task, tuple[Task, Reason]]]:
             continue
         upstream = facts.instances(definition.upstream)
         if task.map_index >= 0:  # in a mapped group, each item has branches of its own
-            upstream = [one for one in upstream if one.map_index in (-1, task.map_index)]
-        skipped = [(one, reasons[one.name]) for one in upstream if one.state == "skipped"]
+            upstream = [other for other in upstream if other.map_index in (-1, task.map_index)]
+        skipped = [(other, reasons[other.name]) for other in upstream if other.state == "skipped"]
         branches = {reason.branch for _, reason in skipped}
         # Another reason, such as a skip on the side that was taken, would have skipped it anyway.
         if len(branches) == 1 and (taken := followed.get(branches.pop())):
-            before = {one.task_id for one in upstream if one.state == "success"}
+            before = {other.task_id for other in upstream if other.state == "success"}
             if task.task_id in taken or any(taken & {a, *facts.upstream(a)} for a in before):
                 yield task, skipped[0]
 

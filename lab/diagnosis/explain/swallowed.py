@@ -31,10 +31,10 @@ def notes(facts: Facts) -> Iterator[str]:
 
 def _in_shell(facts: Facts, task: Task) -> str | None:
     script, output = str(task.rendered.get("bash_command", "")).strip(), _output(facts, task)
-    said = [found[1] for found in map(SHELL_ERROR.match, output) if found]
+    said = [match[1] for match in map(SHELL_ERROR.match, output) if match]
     if _goes_on_after_errors(script):
         complaints = filter(None, map(COMMAND_ERROR.fullmatch, output))
-        said += [found[0] for found in complaints if (found["command"] or "") in script]
+        said += [match[0] for match in complaints if (match["command"] or "") in script]
         said += _exceptions(output)
     if not said:
         return None
@@ -54,7 +54,7 @@ def _goes_on_after_errors(script: str) -> bool:
 def _in_python(facts: Facts, task: Task) -> str | None:
     output = [] if "||" in str(task.rendered.get("bash_command")) else _output(facts, task)
     # What Airflow itself logs after a success is a callback's error.
-    logged = [one.error for one in facts.log(task) if one.error and one.logger != "task"]
+    logged = [entry.error for entry in facts.log(task) if entry.error and entry.logger != "task"]
     said = [f"{error.type}: {error.message}" for error in logged] + _exceptions(output)
     where = ""
     for place in facts.source.swallowed_errors(task.task_id):

@@ -48,11 +48,11 @@ def behind(facts: Facts) -> Iterator[str]:
 
 
 def full_limits(facts: Facts) -> Iterator[Diagnosis]:
-    found: dict[str, tuple[limits.Limit, list[str]]] = {}
+    by_limit: dict[str, tuple[limits.Limit, list[str]]] = {}
     for task in facts.tasks_in(*limits.READY):
         for limit in limits.of_task(facts, task):
-            found.setdefault(limit.is_full, (limit, []))[1].append(task.name)
-    for words, (limit, names) in found.items():
+            by_limit.setdefault(limit.is_full, (limit, []))[1].append(task.name)
+    for words, (limit, names) in by_limit.items():
         rule, topic = limit.rule, limit.topic
         fix = f"Wait for the tasks that hold it, or {limit.more}."
         what = f"{words[0].upper()}{words[1:]}."
@@ -65,17 +65,17 @@ def full_limits(facts: Facts) -> Iterator[Diagnosis]:
 
 
 def too_many_runs(facts: Facts) -> Iterator[Diagnosis]:
-    if facts.run.state == "running" or not (found := limits.runs_ahead(facts)):
+    if facts.run.state == "running" or not (full := limits.runs_ahead(facts)):
         return
     if facts.backfill:  # its runs are meant to queue
         return
-    limit, ahead = found
+    limit, ahead = full
     dated = [run.logical_date for run in ahead if run.logical_date]
     dates = [facts.label(date) for date in dated if not date.microsecond]
     yield Diagnosis(
         "max-active-runs",
         f"The run waits its turn: {facts.dag_id} has as many runs going as it allows.",
-        lines(f"max_active_runs is {limit}.", f"Going: {listed(dates)}" * bool(dates)),
+        lines(f"max_active_runs is {limit}.", f"Going: {listed(dates)}" if dates else ""),
         f'Wait for them, or look for one that is stuck in `af.dag("{facts.dag_id}").runs()`.',
         Topic.ACTIVE_RUNS,
     )

@@ -27,8 +27,8 @@ def unrendered(facts: Facts) -> Iterator[Diagnosis]:
     """One for each task, from what it was given or else from its code."""
     for task in _ran(facts):
         rules = (_eaten_braces, _left_in_field, _not_templated)
-        if found := next(filter(None, (rule(facts, task) for rule in rules)), None):
-            yield found
+        if diagnosis := next(filter(None, (rule(facts, task) for rule in rules)), None):
+            yield diagnosis
 
 
 def notes(facts: Facts) -> Iterator[str]:
@@ -42,18 +42,18 @@ def notes(facts: Facts) -> Iterator[str]:
 
 def _ran(facts: Facts) -> list[Task]:
     """One instance of each task that ran: one with braces left, if any has them."""
-    found: dict[str, Task] = {}
+    by_id: dict[str, Task] = {}
     for task in facts.tasks_in("success", "failed"):
-        if task.try_number and (task.task_id not in found or _in_fields(task, JINJA)):
-            found[task.task_id] = task
-    return list(found.values())
+        if task.try_number and (task.task_id not in by_id or _in_fields(task, JINJA)):
+            by_id[task.task_id] = task
+    return list(by_id.values())
 
 
 def _in_fields(task: Task, pattern: re.Pattern[str]) -> tuple[str, str] | None:
     """The first rendered field that has the pattern, and the text that matches."""
     for field, value in task.rendered.items():
-        if found := pattern.search(str(value)):
-            return field, redact(found[0])
+        if match := pattern.search(str(value)):
+            return field, redact(match[0])
     return None
 
 
@@ -61,7 +61,9 @@ def _eaten_braces(facts: Facts, task: Task) -> Diagnosis | None:
     if "{{" in facts.text and (places := facts.source.eaten_braces(task.task_id)):
         text = redact(places[0].text)
         # The code may be newer than the run, or the text never used.
-        if not task.rendered or any(places[0].text in str(one) for one in task.rendered.values()):
+        if not task.rendered or any(
+            places[0].text in str(value) for value in task.rendered.values()
+        ):
             return Diagnosis(
                 "eaten-braces",
                 f"{task.task_id} got the text `{text}`, not its value: an f-string or `.format` "
@@ -70,9 +72,9 @@ def _eaten_braces(facts: Facts, task: Task) -> Diagnosis | None:
                 "Write four braces on each side, as in `{{{{ ds }}}}`, or use a plain string.",
                 Topic.TEMPLATES,
             )
-    if not (found := _in_fields(task, ONE_PAIR)):
+    if not (in_field := _in_fields(task, ONE_PAIR)):
         return None
-    field, text = found
+    field, text = in_field
     if text not in redact(facts.templates(task.task_id).get(field, "")) + facts.text:
         return None  # it came as data
     return Diagnosis(
@@ -85,15 +87,15 @@ def _eaten_braces(facts: Facts, task: Task) -> Diagnosis | None:
 
 
 def _left_in_field(facts: Facts, task: Task) -> Diagnosis | None:
-    if not (found := _in_fields(task, JINJA)):
+    if not (in_field := _in_fields(task, JINJA)):
         return None
-    field, text = found
+    field, text = in_field
     definition = facts.definition(task.task_id)
     template = facts.templates(task.task_id).get(
         field, facts.text if Gap.TEMPLATES in facts.gaps else ""
     )
     # The author may have kept the braces on purpose.
-    if any(ESCAPED.search(one) for one in _templates_up_to(facts, task)) or settings.uses_literal(
+    if any(ESCAPED.search(code) for code in _templates_up_to(facts, task)) or settings.uses_literal(
         facts.source, task.task_id
     ):
         return None
@@ -122,7 +124,11 @@ def _not_templated(facts: Facts, task: Task) -> Diagnosis | None:
     templates = facts.templates(task.task_id)
     places = facts.source.untemplated_jinja(task.task_id, templates) if "{{" in facts.text else []
     # An operator may keep an argument under another name, which is templated.
-    places = [one for one in places if not any(one.text in text for text in templates.values())]
+    places = [
+        candidate
+        for candidate in places
+        if not any(candidate.text in text for text in templates.values())
+    ]
     if not places:
         return None
     place = places[0]

@@ -42,8 +42,8 @@ class Waits:
 
     def of_tasks(self, run: Facts, tasks: list[Task]) -> Diagnosis | None:
         """Why one of these will never end."""
-        found = (self._of_task(run, task) for task in tasks if task.state not in FINISHED)
-        return next(filter(None, found), None)
+        diagnoses = (self._of_task(run, task) for task in tasks if task.state not in FINISHED)
+        return next(filter(None, diagnoses), None)
 
     def _run(self, dag_id: str, run_id: str) -> Facts | None:
         if not (run := self._facts.other(dag_id, run_id)):
@@ -57,19 +57,19 @@ class Waits:
         known = len(self._stuck)
         self._stuck[key] = CIRCLE
         self._depth += 1
-        found = why()
+        diagnosis = why()
         self._depth -= 1
-        if found:
-            self._stuck[key] = found
+        if diagnosis:
+            self._stuck[key] = diagnosis
         else:
             self._free.add(key)
             while len(self._stuck) > known:  # what was concluded from the assumption
                 self._stuck.popitem()
-        return found
+        return diagnosis
 
     def _why_run(self, run: Facts) -> Diagnosis | None:
-        if found := stuck.of_run(run):
-            return found
+        if diagnosis := stuck.of_run(run):
+            return diagnosis
         if run.run.state != "running":
             return self._behind_other_runs(run)
         # Those that are ready first, since a deadlock is told best from the task that lacks a slot.
@@ -78,25 +78,27 @@ class Waits:
 
     def _behind_other_runs(self, run: Facts) -> Diagnosis | None:
         limit, ahead = limits.runs_ahead(run) or (0, [])
-        if not (found := _all(self.of_run(run.dag_id, one.run_id) for one in ahead)):
+        if not (
+            diagnosis := _all(self.of_run(run.dag_id, run_ahead.run_id) for run_ahead in ahead)
+        ):
             return None
         what = f"The run of {run.dag_id} cannot start: its `max_active_runs` is {limit}, "
         what += "and each run that is going is stuck."
-        if found.fix == CIRCLE.fix:
+        if diagnosis.fix == CIRCLE.fix:
             fix = "Raise `max_active_runs`, or remove one of these waits."
             later = self._facts.other(run.dag_id, ahead[0].run_id)
             if later and any(task.held_by_past for task in later.tasks):
                 fix = f'Free a place: `{_lookup(later)}.mark("failed")`, and clear that run once '
                 fix += "the earlier one has ended. Or raise `max_active_runs`."
-            found = replace(found, fix=fix)
-        return _because(what, found, "behind-stuck-run", Topic.ACTIVE_RUNS)
+            diagnosis = replace(diagnosis, fix=fix)
+        return _because(what, diagnosis, "behind-stuck-run", Topic.ACTIVE_RUNS)
 
     def _of_task(self, run: Facts, task: Task) -> Diagnosis | None:
         return self._visit((*run.key, task.name), lambda: self._why_task(run, task))
 
     def _why_task(self, run: Facts, task: Task) -> Diagnosis | None:
-        if task.state in stuck.NEEDS_SCHEDULING and (found := stuck.of_run(run)):
-            return found
+        if task.state in stuck.NEEDS_SCHEDULING and (diagnosis := stuck.of_run(run)):
+            return diagnosis
         if run.run.state == "queued":
             return self.of_run(*run.key)
         if self._timeouts and _ends_soon(run, task):
@@ -105,28 +107,30 @@ class Waits:
             return self._behind_the_past(run, task)
         if task.state is None:
             return self._behind_upstream(run, task)
-        if found := stuck.of_task(run, task):
-            return found
+        if diagnosis := stuck.of_task(run, task):
+            return diagnosis
         if task.state in limits.READY:
             return self._behind_limit(run, task)
         if task.state not in sensors.WAITING:
             return None
         if task.rendered.get("wait_for_completion"):
             return self._behind_child(run, task)
-        found = self._behind_target(run, task) or self._behind_supplier(run, task)
-        return None if found and self._timeouts and sensors.gives_up_soon(run, task) else found
+        diagnosis = self._behind_target(run, task) or self._behind_supplier(run, task)
+        return (
+            None if diagnosis and self._timeouts and sensors.gives_up_soon(run, task) else diagnosis
+        )
 
     def _behind_upstream(self, run: Facts, task: Task) -> Diagnosis | None:
         """If any task before it can end, that one may fail or skip it, so all must be stuck."""
         before = run.instances(sorted(run.upstream(task.task_id)))
-        unfinished = [one for one in before if one.state not in FINISHED]
-        waiting = {one.task_id for one in unfinished}
+        unfinished = [other for other in before if other.state not in FINISHED]
+        waiting = {other.task_id for other in unfinished}
         first = [
-            one
-            for one in unfinished
-            if one.state or not waiting.intersection(run.definition(one.task_id).upstream)
+            other
+            for other in unfinished
+            if other.state or not waiting.intersection(run.definition(other.task_id).upstream)
         ]
-        return _all(self._of_task(run, one) for one in first)
+        return _all(self._of_task(run, other) for other in first)
 
     def _behind_the_past(self, run: Facts, task: Task) -> Diagnosis | None:
         if not (past := self._run(run.dag_id, run.previous_run_id or "")):
@@ -134,7 +138,7 @@ class Waits:
         when = past.label(past.run.logical_date or past.now)
         needed = past.instances([task.task_id])
         setting = "`depends_on_past`"
-        if all(one.state in ("success", "skipped") for one in needed) and needed:
+        if all(other.state in ("success", "skipped") for other in needed) and needed:
             needed, setting = past.instances(run.downstream(task.task_id)), "`wait_for_downstream`"
         what = f"{task.name} will not start: it has {setting}, and "
         fix = f"Repair and clear that run: `{_lookup(past)}.clear()`. "
@@ -146,17 +150,24 @@ class Waits:
             what += f"the run of {when} has no such task."
             fix = "Give the task `ignore_first_depends_on_past=True`, or clear that run."
             return Diagnosis("depends-on-past", what, "", fix, Topic.DEPENDS_ON_PAST)
-        for one in needed:
-            if one.state not in ("success", "skipped") and (past.ended or one.state in FINISHED):
-                ending = "failed" if one.state == "failed" else f"is {one.state or 'not started'}"
-                what += f"{one.name} {ending} in the run of {when}."
+        for other in needed:
+            if other.state not in ("success", "skipped") and (
+                past.ended or other.state in FINISHED
+            ):
+                ending = (
+                    "failed" if other.state == "failed" else f"is {other.state or 'not started'}"
+                )
+                what += f"{other.name} {ending} in the run of {when}."
                 return Diagnosis("depends-on-past", what, "", fix, Topic.DEPENDS_ON_PAST)
-        if not (found := self.of_tasks(past, needed)):
+        if not (diagnosis := self.of_tasks(past, needed)):
             return None
-        if found.rule == "depends-on-past":  # a whole row of runs: name only the first
-            return replace(found, evidence="The runs after it wait in turn, up to this one.")
+        if diagnosis.rule == "depends-on-past":  # a whole row of runs: name only the first
+            return replace(diagnosis, evidence="The runs after it wait in turn, up to this one.")
         return _because(
-            f"{what}the run of {when} is stuck.", found, "depends-on-past", Topic.DEPENDS_ON_PAST
+            f"{what}the run of {when} is stuck.",
+            diagnosis,
+            "depends-on-past",
+            Topic.DEPENDS_ON_PAST,
         )
 
     def _behind_limit(self, run: Facts, task: Task) -> Diagnosis | None:
@@ -165,13 +176,13 @@ class Waits:
             if not limit.holders:
                 fix = f"To let it start, {limit.more}."
                 return Diagnosis("limit-zero", f"{what}.", f"It is {limit.size}.", fix, limit.topic)
-            if not (found := _all(map(self._of_holder, limit.holders))):
+            if not (diagnosis := _all(map(self._of_holder, limit.holders))):
                 continue
             evidence = limit.evidence(run)
-            if found.rule != "deadlock":
+            if diagnosis.rule != "deadlock":
                 what += ", and the tasks that hold the slots are stuck."
-                evidence = lines(evidence, found.what, found.evidence)
-                return replace(found, rule="behind-stuck-tasks", what=what, evidence=evidence)
+                evidence = lines(evidence, diagnosis.what, diagnosis.evidence)
+                return replace(diagnosis, rule="behind-stuck-tasks", what=what, evidence=evidence)
             what += ", and the tasks that hold the slots wait for it."
             fix = limits.RESCHEDULE
             if not any(holder.is_sensor for holder in limit.holders):
@@ -192,10 +203,10 @@ class Waits:
 
     def _behind_child(self, run: Facts, task: Task) -> Diagnosis | None:
         children = [child for child in run.children if child.cause == task.task_id]
-        if not (found := _all(self.of_run(child.dag_id, child.run_id) for child in children)):
+        if not (diagnosis := _all(self.of_run(child.dag_id, child.run_id) for child in children)):
             return None
         return of_child(
-            found, f"{task.name} waits for a run of {children[0].dag_id} that is stuck."
+            diagnosis, f"{task.name} waits for a run of {children[0].dag_id} that is stuck."
         )
 
     def _behind_target(self, run: Facts, task: Task) -> Diagnosis | None:
@@ -204,30 +215,33 @@ class Waits:
         related = tuple(filter(None, others))
         if related:
             run = replace(run, related=related)
-        if found := sensors.cannot_succeed(run, task):
-            return found
+        if diagnosis := sensors.cannot_succeed(run, task):
+            return diagnosis
         for other in related:
             tasks = sensors.awaited(task, other)
-            if found := self.of_run(*other.key) if tasks is None else self.of_tasks(other, tasks):
+            if (
+                diagnosis := self.of_run(*other.key)
+                if tasks is None
+                else self.of_tasks(other, tasks)
+            ):
                 what = f"{task.name} waits for a run of {other.dag_id} that is stuck."
-                return _because(what, found, "sensor-target-stuck")
+                return _because(what, diagnosis, "sensor-target-stuck")
         return None
 
     def _behind_supplier(self, run: Facts, task: Task) -> Diagnosis | None:
         suppliers = list(sensors.suppliers(run, task))
-        if not (found := _all(self._of_task(run, one) for one in suppliers)):
+        if not (diagnosis := _all(self._of_task(run, other) for other in suppliers)):
             return None
-        what = (
-            f"{task.name} looks for what {listed(one.name for one in suppliers)} has yet to write."
-        )
-        return _because(what, found, found.rule)
+        names = listed(other.name for other in suppliers)
+        what = f"{task.name} looks for what {names} has yet to write."
+        return _because(what, diagnosis, diagnosis.rule)
 
 
-def of_child(found: Diagnosis, what: str) -> Diagnosis:
+def of_child(diagnosis: Diagnosis, what: str) -> Diagnosis:
     """A child's obstacle, told as its parent's."""
-    if found.rule in ("paused", "child-paused"):
-        return _because(what, found, "child-paused", Topic.PAUSED_CHILD)
-    return _because(what, found, "child-stuck", Topic.WAITING_FOR_CHILD)
+    if diagnosis.rule in ("paused", "child-paused"):
+        return _because(what, diagnosis, "child-paused", Topic.PAUSED_CHILD)
+    return _because(what, diagnosis, "child-stuck", Topic.WAITING_FOR_CHILD)
 
 
 def _lookup(run: Facts) -> str:
@@ -235,12 +249,12 @@ def _lookup(run: Facts) -> str:
     return f'af.dag("{run.dag_id}").runs("{(run.run.logical_date or run.now).isoformat()}")[0]'
 
 
-def _because(what: str, found: Diagnosis, rule: str, topic: Topic | None = None) -> Diagnosis:
-    evidence = lines(found.what, found.evidence).splitlines()
+def _because(what: str, diagnosis: Diagnosis, rule: str, topic: Topic | None = None) -> Diagnosis:
+    evidence = lines(diagnosis.what, diagnosis.evidence).splitlines()
     evidence = [*evidence[:2], "…", *evidence[-5:]] if len(evidence) > 8 else evidence
-    rule = "deadlock" if found.rule == "deadlock" else rule
+    rule = "deadlock" if diagnosis.rule == "deadlock" else rule
     return replace(
-        found, rule=rule, what=what, evidence=lines(*evidence), topic=topic or found.topic
+        diagnosis, rule=rule, what=what, evidence=lines(*evidence), topic=topic or diagnosis.topic
     )
 
 
@@ -257,7 +271,9 @@ def _all(reasons: Iterable[Diagnosis | None]) -> Diagnosis | None:
 def _ends_soon(run: Facts, task: Task) -> bool:
     if run.is_soon(run.run.start_date, run.version.run_timeout):
         return True
-    if run.version.fail_fast and any(not _may_wait(one) for one in run.tasks_in(*limits.EXECUTING)):
+    if run.version.fail_fast and any(
+        not _may_wait(other) for other in run.tasks_in(*limits.EXECUTING)
+    ):
         return True  # a failure of another task would end this one
     # A sensor's limits count in `sensors`, and a plain wait for a child ignores its own.
     if task.is_sensor or task.state not in ("deferred", "awaiting_input"):

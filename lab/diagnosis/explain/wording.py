@@ -30,7 +30,7 @@ def redact(text: str) -> str:
     """The workspace's own secrets and paths are gone already: facts are gathered without them."""
     # Cut long lines first, well past what is shown, so that a huge message stays cheap.
     kept = [line[: 10 * MAX_LINE_LENGTH] for line in text.strip().splitlines() if line.strip()]
-    text = "\n".join(kept[:MAX_LINES] + ["…"] * (len(kept) > MAX_LINES))
+    text = "\n".join(kept[:MAX_LINES] + (["…"] if len(kept) > MAX_LINES else []))
     text = mask(text)
     for pattern, replacement in VARYING:
         text = re.sub(pattern, replacement, text)
@@ -42,7 +42,7 @@ def redact(text: str) -> str:
 
 def listed(names: Iterable[str]) -> str:
     names = list(dict.fromkeys(names))
-    more = f" and {len(names) - MAX_NAMES:,} more" * (len(names) > MAX_NAMES)
+    more = f" and {len(names) - MAX_NAMES:,} more" if len(names) > MAX_NAMES else ""
     return ", ".join(clip(name, 250) for name in names[:MAX_NAMES]) + more or "none"
 
 
