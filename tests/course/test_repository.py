@@ -263,13 +263,13 @@ with DAG("tryout", is_paused_upon_creation=False, on_failure_callback=lambda _: 
         return with_tax(1) / 0
     divide()
 """
-    dag = add_dag.add_text(team.api, "tryout.py", code)
+    dag = add_dag.add_text(team._local, "tryout.py", code)
     assert (dag.shown_file, dag.paused) == (".lab/mine/tryout.py", True)
     run = team.trigger("tryout").wait()
     assert ".lab/mine/tryout.py, line 6" in str(run.explain())
     assert "told" in dag.processor_log(since=run)
     with pytest.raises(lab.DagImportError, match=r"\.lab/mine/tryout\.py, line 1"):
-        add_dag.add_text(team.api, "tryout.py", f"1 / 0\n{code}")
+        add_dag.add_text(team._local, "tryout.py", f"1 / 0\n{code}")
     (team.workspace.added / "tryout.py").unlink()
 
 
