@@ -4,20 +4,23 @@ A field has a default only if some supported Airflow leaves it out, and its comm
 Any other field that a reply lacks is an error. A fact that an Airflow cannot give is None.
 """
 
+# With this, pydantic is imported at the first reply, which a quick command never needs.
+from __future__ import annotations
+
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Annotated, Any, TypeVar, cast
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, AliasPath, Field, TypeAdapter, ValidationError
+from pydantic_core import ValidationError, core_schema
 
 from lab.api.dates import ServerTime
 from lab.errors import LabFault
 
 Json = dict[str, Any]
 Model = TypeVar("Model")
-Time = Annotated[datetime, AfterValidator(ServerTime.of)]
 Edges = tuple[tuple[str, str], ...]
 
 UNFINISHED = ("queued", "running")  # of a run
@@ -25,9 +28,24 @@ FINISHED = ("success", "failed", "skipped", "upstream_failed", "removed")  # of 
 TEARDOWN_RULE = "all_done_setup_success"  # Airflow gives it to every teardown
 
 
-def _from(*key: str) -> Any:
-    """Where Airflow's reply has the field."""
-    return Field(validation_alias=AliasPath(*key))
+@dataclass(frozen=True)
+class _Converted:
+    """Tells pydantic to pass a field's value through a function."""
+
+    convert: Callable[[Any], object]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema.no_info_after_validator_function(self.convert, handler(source))
+
+
+Time = Annotated[datetime, _Converted(ServerTime.of)]
+
+
+def _from(key: str) -> Any:
+    """The field's name in Airflow's reply."""
+    from pydantic import Field
+
+    return Field(validation_alias=key)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +153,7 @@ class RunKey:
 class Run(RunKey):
     state: str
     run_type: str  # "manual", "scheduled", "backfill", "operator_triggered" or "asset_triggered"
-    conf: Annotated[Json | None, AfterValidator(lambda conf: conf or {})]
+    conf: Annotated[Json | None, _Converted(lambda conf: conf or {})]
     run_after: Time
     queued_at: Time | None  # also when it was last cleared
     start_date: Time | None
@@ -400,5 +418,7 @@ def parse(model: type[Model], reply: object) -> Model:
 
 
 @functools.cache
-def _adapter(model: type) -> TypeAdapter[Any]:
+def _adapter(model: type) -> Any:
+    from pydantic import TypeAdapter
+
     return TypeAdapter(model)

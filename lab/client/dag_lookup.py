@@ -10,7 +10,6 @@ from lab.api.client import Api
 from lab.api.models import Dag, DagVersion
 from lab.client import server_refresh
 from lab.client.deployment import Deployment, Remote
-from lab.client.import_errors import import_error, of_remote_dag
 from lab.dagfiles import discovery, parsing
 from lab.dagfiles.parsing import Parse
 from lab.errors import NotFound, Refused, not_found
@@ -49,6 +48,8 @@ def current(deployment: Deployment, dag_id: str) -> Stored:
 def runnable(remote: Remote, dag_id: str) -> Stored:
     stored = _of_remote(remote, dag_id)
     if stored.dag.stale:
+        from lab.client.import_errors import of_remote_dag
+
         raise of_remote_dag(remote, stored.dag) or Refused(
             f"Airflow no longer finds {dag_id}, so it would start no run of it.",
             evidence=f"{remote.shown_file(stored.dag)} is gone, or no longer defines it.",
@@ -109,6 +110,9 @@ def _read_until_found(local: Local, dag_id: str, home: list[Path]) -> bool:
 def _raise_import_error(local: Local, parses: list[Parse]) -> None:
     for parse in parses:
         if parse.error:
+            # Only here: it brings the scanner, which would slow every `lab airflow` command.
+            from lab.client.import_errors import import_error
+
             raise import_error(local.workspace, parse.name, parse.error)
 
 
