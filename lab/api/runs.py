@@ -7,8 +7,10 @@ from lab.api.dates import Span
 from lab.api.models import UNFINISHED, Json, Run, RunKey, parse
 from lab.api.plugin import Plugin
 from lab.api.transport import Transport, path
+from lab.errors import ServerError
 
 ANY = "~"  # in place of a DAG's or a run's id
+RETRIES = 2
 MAX_POLLED = 100  # one page
 # The oldest kinds first, since an Airflow refuses a filter for one that it does not know.
 RUN_TYPES = (
@@ -75,15 +77,26 @@ class Runs:
         conf: Json,
         logical_date: datetime | None,
         run_id: str | None,
-        run_after: datetime | None,
+        run_after: datetime,
     ) -> Run:
         body = {
             "conf": conf,
             "dag_run_id": run_id,
             "logical_date": logical_date and logical_date.isoformat(),
-            "run_after": run_after and run_after.isoformat(),
+            "run_after": run_after.isoformat(),
         }
-        return parse(Run, self._transport.call("POST", path("dags", dag_id, "dagRuns"), body))
+        where = path("dags", dag_id, "dagRuns")
+        # A stock Airflow on SQLite fails now and then, when something else holds the database.
+        for _ in range(0 if self._plugin else RETRIES):
+            try:
+                return parse(Run, self._transport.call("POST", where, body))
+            except ServerError as error:
+                if error.status != 500:  # a proxy's, behind which Airflow may still be at work
+                    raise
+            # The time tells this run from any other, so it is never created twice.
+            if made := self.find(dag_id, run_after_gte=run_after, run_after_lte=run_after):
+                return made[0]
+        return parse(Run, self._transport.call("POST", where, body))
 
     def clear(self, dag_id: str, run_id: str) -> None:
         body = {"dry_run": False, "run_on_latest_version": True}

@@ -219,7 +219,7 @@ def trigger(
             next_step=f"{next_step}.",
         )
     # SQLite's clock has whole seconds, so "now" would wait for the next one.
-    run_after = None if isinstance(deployment, Remote) else stored.now - timedelta(seconds=1)
+    run_after = stored.now - timedelta(seconds=1)
     with unpausing.for_asked_runs(deployment, stored, "a run", unpause):
         record = deployment.api.runs.trigger(
             dag_id, conf=values, logical_date=when, run_id=run_id, run_after=run_after

@@ -250,6 +250,14 @@ def test_a_busy_proxy_is_asked_again_but_never_to_repeat_a_change(server, proxy)
     assert proxy.writes == [LOGIN, ("POST", "/api/v2/dags/slow/dagRuns")]
 
 
+def test_a_trigger_that_the_database_refused_is_sent_again(server, proxy):
+    af = server.connect(url=proxy.url, read_only=False)
+    proxy.overrides["/dagRuns"] = [500]
+    run = af.trigger("left_paused", unpause=False)
+    assert [each.run_id for each in af.dag("left_paused").runs()] == [run.run_id]
+    assert proxy.writes.count(("POST", "/api/v2/dags/left_paused/dagRuns")) == 2
+
+
 def test_a_backfill_that_airflow_made_only_in_part_is_made_again(server, monkeypatch):
     """As 3.1 and 3.2 leave it when SQLite refuses a write: with its first runs, and status 500."""
     af = server.connect(read_only=False)
