@@ -32,6 +32,10 @@ def read(deployment: Deployment, dag_id: str, run_id: str | None) -> Facts:
     keeps_version = isinstance(deployment, Remote) or run.state in models.FINISHED
     version = api.dags.version(dag_id, run.version if keeps_version else None)
     tasks = api.tasks.find(dag_id, run_id) if run_id else []
+    # The scheduler may have started the run between the two requests.
+    may_have_started = run.state == "queued" and any(task.state for task in tasks)
+    if may_have_started and (again := api.runs.get(dag_id, run.run_id)).state == "running":
+        run = again
     facts = Facts(
         now=api.now(),
         dag=dag,

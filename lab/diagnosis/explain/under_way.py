@@ -56,7 +56,7 @@ def full_limits(facts: Facts) -> Iterator[Diagnosis]:
         rule, topic = limit.rule, limit.topic
         fix = f"Wait for the tasks that hold it, or {limit.more}."
         what = f"{words[0].upper()}{words[1:]}."
-        if all(holder.is_sensor for holder in limit.holders):
+        if limit.holders and all(holder.is_sensor for holder in limit.holders):
             rule, topic = "sensors-hold-slots", Topic.SENSOR_SLOTS
             fix = f"{limits.RESCHEDULE} Or {limit.more}."
             what += " Sensors hold every slot until what they wait for comes."
