@@ -10,9 +10,9 @@ from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 
+from lab.api.dates import Span
 from lab.api.models import FINISHED, DagVersion, Definition, PoolSize, Run, Task
 
-Span = tuple[datetime, datetime]
 Change = tuple[str, datetime]  # a task's new state
 
 

@@ -17,11 +17,12 @@ import papermill
 import pytest
 
 import lab
-from lab import course, wait
+from lab import course
 from lab.errors import ServerError
 from lab.workspace.state import free_port
 from tests import stock
 from tests.contract.proxy import PREFIX, in_front_of
+from tests.stock import until
 
 LOGIN = ("POST", "/auth/token")
 MORE_DAGS = """
@@ -50,10 +51,6 @@ CORE_DAGS_IN_A_NOTEBOOK = [
     'fill = af.backfill("backfill_tutorial", "2022-10-01", "2022-10-03", unpause=True).wait()\n'
     "print(fill.runs[0].explain())\nfill",
 ]
-
-
-def until(look):
-    return wait.until(lambda: look() or None, timeout=120, give_up=lambda: AssertionError("never"))
 
 
 @pytest.fixture(scope="module", params=stock.params("connect"))

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import lab
-from lab import wait
 from tests import stock
+from tests.stock import until
 
 DAGS = Path(__file__).with_name("dags") / "contract.py"
 DAY = "2022-10-02"
@@ -22,10 +22,6 @@ class Served:
     af: lab.Airflow
     file: Path
     is_stock: bool
-
-
-def until(look):
-    return wait.until(lambda: look() or None, timeout=120, give_up=lambda: AssertionError("never"))
 
 
 @pytest.fixture(
