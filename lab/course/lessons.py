@@ -4,7 +4,11 @@ from lab.diagnosis.topics import Topic
 from lab.lesson import Lesson
 
 # Each part of the course, by its first lesson.
-PARTS = {"00_first_dag": "Part 1: the core", "08_connections": "Part 2: your first week"}
+PARTS = {
+    "00_first_dag": "Part 1: the core",
+    "08_connections": "Part 2: your first week",
+    "16_assets": "Part 3: on your own",
+}
 HEADINGS = {
     "00_first_dag": {
         Topic.WRITING_A_DAG: "Write a DAG",

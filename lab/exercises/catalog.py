@@ -26,6 +26,7 @@ class Spec:
     hints: list[str]  # from a nudge to nearly the answer
     # A check starts by deleting the DAGs' runs, unless those runs are part of the answer.
     keeps_history: bool = False
+    explanation: str = ""  # why the solution is written as it is; shown with it
 
     @property
     def name(self) -> str:

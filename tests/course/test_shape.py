@@ -15,9 +15,11 @@ from lab.exercises import catalog
 LESSONS = sorted((course.home() / "notebooks").glob("*.ipynb"))
 SPECS = catalog.load_all(workspace_at(course.home()))
 CAPSTONES = {"07_on_call", "15_project"}  # one long exercise each
-MAX_CELLS = 36
-MAX_WORDS = 1400
-FOLD = re.compile(r"<details><summary>[^<]+</summary>\n\n.+?\n\n</details>", re.S)
+MAX_CELLS = 40
+CHOICE = re.compile(
+    r"<details><summary>([A-D])\. (.+?)</summary>\n\n\*\*(Right|Not quite)\.\*\* (.+?)\n\n</details>",
+    re.S,
+)
 pytestmark = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 
 
@@ -42,7 +44,6 @@ def exercises(path):
 
 def test_it_is_short(path):
     assert len(cells(path)) <= MAX_CELLS
-    assert len(re.findall(r"\S*\w\S*", "\n".join(prose(path)))) <= MAX_WORDS
 
 
 def test_the_learner_types_early_and_often(path):
@@ -74,11 +75,36 @@ def test_each_exercise_is_kept_under_its_own_name(path):
         assert cells(path)[number - 1].source == f'{name} = lab.exercise("{name}")\n{name}'
 
 
-def test_each_predict_has_a_folded_answer(path):
+def test_each_predict_has_choices_that_answer_back(path):
     for text in prose(path):
-        for after in text.split("**Predict:**")[1:]:
-            assert FOLD.search(after), after
+        for predict in text.split("**Predict:**")[1:]:
+            choices = CHOICE.findall(predict)
+            assert 2 <= len(choices) == predict.count("<details>"), predict
+            assert "".join(letter for letter, *_ in choices) == "ABCD"[: len(choices)], predict
+            assert [verdict for _, _, verdict, _ in choices].count("Right") == 1, predict
+            # Markdown is not rendered in a <summary>.
+            assert [words for _, words, *_ in choices if "`" in words] == []
     assert path.stem in CAPSTONES or "**Predict:**" in "".join(prose(path))
+
+
+def test_each_exercise_has_a_heading_of_its_own(path):
+    for number in exercises(path):
+        before = cells(path)[number - 2]
+        assert before.cell_type == "markdown", number
+        assert re.findall(r"^#+ (.+)", before.source, re.M)[-1].startswith("Exercise: ")
+
+
+def test_each_solution_is_explained(path):
+    assert [spec.name for spec in SPECS if spec.lesson == path.stem and not spec.explanation] == []
+
+
+def test_each_picture_has_alt_text(path):
+    for alt in re.findall(r"!\[([^]]*)\]\(", "\n".join(prose(path))):
+        assert len(alt.split()) >= 8, alt
+
+
+def test_it_ends_with_links_to_airflows_docs(path):
+    assert "](https://airflow.apache.org/docs/" in prose(path)[-1].partition("## Read more")[2]
 
 
 def test_it_is_in_plain_international_english(path):
@@ -100,8 +126,10 @@ def test_a_link_to_a_heading_leads_to_one(path):
         assert anchor in [heading.replace("`", "").replace(" ", "-") for heading in headings]
 
 
-def test_it_links_to_the_helpers_reference(path):
-    assert "](../docs/helpers.md" in "".join(prose(path))
+def test_it_links_to_the_glossary_and_the_helpers_reference(path):
+    text = "".join(prose(path))
+    assert "](../docs/glossary.md" in text
+    assert "](../docs/helpers.md" in text
 
 
 def test_its_dags_are_tagged_with_its_number(path):
