@@ -46,11 +46,11 @@ def add(listing: str, keep_work: bool) -> None:
     # JupyterHub lowers the name that is typed at its login.
     names = [line.strip().lower() for line in listing.splitlines() if line.strip()]
     if not names:
-        sys.exit("No names were given. Send them on standard input, one to a line.")
+        sys.exit("No names were given. Send them on standard input, one per line.")
     if bad := [name for name in names if not NAME.fullmatch(name)]:
         sys.exit(
-            f"Nobody was added, because of {', '.join(map(repr, bad))}. A name is up to 40 of "
-            "a-z, 0-9, '.', '_' and '-', and starts with a letter or a digit."
+            f"Nobody was added. Not a valid name: {', '.join(map(repr, bad))}. A name has up to 40 "
+            "characters from a-z, 0-9, '.', '_' and '-', and starts with a letter or a digit."
         )
     if twice := sorted({name for name in names if names.count(name) > 1}):
         sys.exit(f"Nobody was added, because the list repeats {', '.join(twice)}.")
@@ -63,7 +63,10 @@ def add(listing: str, keep_work: bool) -> None:
             f"or delete that work: docker volume rm {' '.join(map(volume_of, used))}"
         )
     if kept := [name for name in names if name in known]:
-        print(f"Already there, with the same password: {', '.join(kept)}", file=sys.stderr)
+        print(
+            f"These accounts already exist, and keep their passwords: {', '.join(kept)}",
+            file=sys.stderr,
+        )
     _issue(new)
 
 
@@ -84,7 +87,7 @@ def remove(name: str) -> None:
     _write(read() | {name: NOBODY})
     _log_out(name)
     _write({other: hashed for other, hashed in read().items() if other != name})
-    print(f"Removed {name}. Any work of theirs stays in {volume_of(name)}.", file=sys.stderr)
+    print(f"Removed {name}. Their work stays in the volume {volume_of(name)}.", file=sys.stderr)
 
 
 def _require(name: str) -> None:
@@ -143,7 +146,7 @@ def _password() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    adding = commands.add_parser("add", help="read names, one to a line, and print name,password")
+    adding = commands.add_parser("add", help="read names, one per line, and print name,password")
     adding.add_argument("--keep-work", action="store_true", help="reuse a name's earlier work")
     commands.add_parser("reset", help="log a learner out, with a new password").add_argument("name")
     commands.add_parser("remove", help="delete an account, and keep its work").add_argument("name")

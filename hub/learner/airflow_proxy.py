@@ -45,7 +45,7 @@ class Starter:
         _, errors = await process.communicate()
         if process.returncode == 0:
             return ""
-        return errors.decode(errors="replace") or f"`lab up` ended with {process.returncode}."
+        return errors.decode(errors="replace") or f"`lab up` exited with {process.returncode}."
 
 
 class AirflowHandler(NamedLocalProxyHandler):

@@ -3,10 +3,9 @@
 import re
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Any, Protocol, overload
+from typing import Protocol, overload
 from urllib.parse import quote
 
 import httpx
@@ -14,15 +13,15 @@ import httpx
 from lab.api.dates import ServerTime
 from lab.api.models import Run
 from lab.display import View
-from lab.display.slack import Layout, lay_out
+from lab.display.slack_message import Message
 from lab.display.status import Progress
 from lab.display.text import count
 from lab.errors import START, BadInput, LabFault, NotRunning, Stuck
-from lab.masking import mask_all
 from lab.runtime import runtime_of
 from lab.wait import seconds, until
 from lab.workspace import Workspace
 
+PAGE_PATH = "/lab/slack"  # under Airflow's address, where lab.server.plugin serves it
 MAX_SHOWN = 5
 REQUEST_TIMEOUT = 10
 WAIT_TIMEOUT = 60
@@ -46,51 +45,13 @@ class SecretUrl(str):
 
 
 @dataclass(frozen=True, repr=False)
-class Message(View):
-    """One post that the inbox accepted."""
-
-    template = "slack_message"
-
-    channel: str
-    payload: dict[str, Any]
-    received_at: datetime
-    hide_secrets: Callable[[str], str] = field(default=str, compare=False)
-    sender: str = ""  # "dag_id/run_id", if a task or its callback posted it through a Slack hook
-
-    @property
-    def text(self) -> str:
-        """The payload's `text` as it was sent, markup and all; empty if there was none."""
-        return self.payload.get("text") or ""
-
-    @property
-    def destination(self) -> str:
-        return self.hide_secrets(self.channel if "@" in self.channel else f"#{self.channel}")
-
-    @cached_property
-    def layout(self) -> Layout:
-        # Secrets are hidden first, since markup or a cut could split one.
-        layout = lay_out(shown := mask_all(self.payload, self.hide_secrets))
-        if shown == self.payload:
-            return layout
-        note = "This view hides a secret as ***. Slack would have shown it."
-        return replace(layout, notes=(*layout.notes, note))
-
-    def __contains__(self, text: str) -> bool:
-        """Whether the text is in the message, as it was sent or as it reads."""
-        return text in self.text or self.layout.holds(text)
-
-    def __str__(self) -> str:
-        lines = [*self.layout.plain().splitlines(), *(f"({note})" for note in self.layout.notes)]
-        return "\n".join([self.destination, *(f"  {line}".rstrip() for line in lines)])
-
-
-@dataclass(frozen=True, repr=False)
 class Messages(View, Sequence[Message]):
     """Messages, oldest first. The sequence holds them all; the view shows the newest few."""
 
     template = "slack_messages"
 
     _messages: tuple[Message, ...]
+    _page_url: str = field(default="", compare=False)
 
     @overload
     def __getitem__(self, index: int) -> Message: ...
@@ -98,7 +59,7 @@ class Messages(View, Sequence[Message]):
     def __getitem__(self, index: slice) -> "Messages": ...
     def __getitem__(self, index: int | slice) -> "Message | Messages":
         if isinstance(index, slice):
-            return Messages(self._messages[index])
+            return Messages(self._messages[index], self._page_url)
         return self._messages[index]
 
     def __len__(self) -> int:
@@ -130,18 +91,23 @@ class _Reading:
 
 
 class Inbox(View):
-    """The local stand-in for Slack. Displaying it shows its messages."""
+    """The local stand-in for Slack. Displaying it shows its newest messages.
+
+    `af.slack.url` is the address of its web page, which shows messages as they arrive.
+    """
 
     def __init__(
         self,
-        url: str,
+        server_url: str,
         secret: str,
         url_for_airflow: str,
         hide_secrets: Callable[[str], str] = str,
         silence: Silence | None = None,
+        page_url: str = "",
     ) -> None:
+        self.url = page_url
         self._silence = silence
-        self._url = url.rstrip("/")
+        self._server_url = server_url.rstrip("/")
         self._secret = secret
         self._hide_secrets = hide_secrets
         self.url_for_airflow = url_for_airflow.rstrip("/")
@@ -150,18 +116,23 @@ class Inbox(View):
     def of(cls, workspace: Workspace, silence: Silence | None = None) -> "Inbox":
         state, for_airflow = workspace.state, runtime_of(workspace).inbox_url
         place = state.inbox_url, state.secrets.inbox, for_airflow
-        return cls(*place, lambda text: workspace.masker()(text), silence)
+        return cls(*place, lambda text: workspace.masker()(text), silence, state.ui_url + PAGE_PATH)
 
     def messages(self, since: datetime | HasBegun | None = None) -> Messages:
-        """Every message, or those that arrived since a time or since a run began."""
-        return Messages(tuple(self._read(since).messages))
+        """Returns the inbox's messages, oldest first.
+
+        `since` is a run, or a datetime with a time zone. Earlier messages are left out.
+
+            af.slack.messages(since=run)
+        """
+        return Messages(tuple(self._read(since).messages), self.url)
 
     def wait_for(
         self, text: str, since: datetime | HasBegun | None = None, timeout: float | None = None
     ) -> Message:
-        """The first message whose text, blocks or attachments contain `text`.
+        """Waits for the first message whose text, blocks or attachments contain `text`.
 
-        `since` is a run or a time, before which messages do not count. Given a run, the wait stops
+        `since` is a run or a datetime. Earlier messages are ignored. Given a run, the wait stops
         as soon as nothing in Airflow can post any more, and says what the run's callbacks did.
         `timeout` is in seconds, and 60 by default.
 
@@ -169,8 +140,8 @@ class Inbox(View):
         """
         if not isinstance(text, str):
             raise BadInput(
-                f"wait_for looks for text, and was given a {type(text).__name__}.",
-                next_step='Give words from the message: wait_for("failed_job", since=run).',
+                f"wait_for() needs a string to search for, not {type(text).__name__}.",
+                next_step='Pass a part of the message: wait_for("failed_job", since=run).',
             )
         limit = seconds(timeout, WAIT_TIMEOUT)
 
@@ -189,7 +160,7 @@ class Inbox(View):
                     return message
             if account is not None:
                 raise _will_not_come(text, reading, account)
-            progress.show(f"{len(reading.messages) or 'no'} other so far")
+            progress.show(f"{count(len(reading.messages), 'other message')} so far")
             return None
 
         title = f"Waiting for a Slack message with {text!r}"
@@ -198,27 +169,41 @@ class Inbox(View):
             return until(look, timeout=limit, give_up=lambda: _timed_out(text, limit, reading))
 
     def clear(self) -> None:
-        """Delete every message, and end a rate limit."""
+        """Deletes every message, and ends a rate limit."""
         with self._client() as client:
             _request(client, "DELETE", "/messages")
 
     def rate_limit(self, posts: int = 1, retry_after: int = 1) -> None:
-        """Answer the next `posts` posts with 429 and `Retry-After: <retry_after>` seconds."""
+        """Refuses the next `posts` posts with status 429, as Slack does when it gets too many.
+
+        `retry_after` is the number of seconds in the reply's `Retry-After` header.
+
+            af.slack.rate_limit(posts=2, retry_after=1)
+        """
         for name, value in (("posts", posts), ("retry_after", retry_after)):
             if type(value) is not int or value < 0:
                 raise BadInput(
-                    f"{name}={value!r} is not a whole number of 0 or more.",
+                    f"{name} must be an integer of 0 or more, not {value!r}.",
                     next_step="Try rate_limit(posts=1, retry_after=1).",
                 )
         with self._client() as client:
             _request(client, "POST", "/rate-limit", posts=posts, retry_after=retry_after)
 
     def webhook_url(self, channel: str = "alerts") -> SecretUrl:
-        """Where this notebook can post to a channel."""
-        return self._webhook(self._url, channel)
+        """Returns the webhook URL with which this notebook can post to `channel`.
+
+        httpx.post(af.slack.webhook_url("alerts"), json={"text": "Hello"}, trust_env=False)
+        """
+        return self._webhook(self._server_url, channel)
 
     def connection_url(self, channel: str = "alerts") -> SecretUrl:
-        """Where Airflow's tasks can post to a channel: a Slack connection's password."""
+        """Returns the webhook URL with which Airflow's tasks can post to `channel`.
+
+        Use it as the password of a Slack connection. Under Docker Compose it differs from
+        `webhook_url()`, since the tasks run in containers.
+
+            af.slack.connection_url("payments")
+        """
         return self._webhook(self.url_for_airflow, channel)
 
     def __str__(self) -> str:
@@ -235,7 +220,7 @@ class Inbox(View):
     def _webhook(self, base: str, channel: str) -> SecretUrl:
         if not isinstance(channel, str) or not re.fullmatch(r"#?[\w-]{1,80}", channel):
             raise BadInput(
-                f"{channel!r} is not a channel name.",
+                f"{channel!r} is not a valid channel name.",
                 next_step="Use up to 80 letters, digits, hyphens and underscores: 'data-alerts'.",
             )
         name = quote(channel.removeprefix("#"))
@@ -243,7 +228,7 @@ class Inbox(View):
 
     def _client(self) -> httpx.Client:
         return httpx.Client(
-            base_url=self._url,
+            base_url=self._server_url,
             headers={"Authorization": f"Bearer {self._secret}"},
             timeout=REQUEST_TIMEOUT,
             trust_env=False,  # a proxy from the shell must not see the secret
@@ -260,7 +245,8 @@ class Inbox(View):
             for row in page["messages"]:
                 received_at = ServerTime.fromtimestamp(row["received_at"], UTC)
                 posted = row["channel"], row["payload"], received_at
-                reading.messages.append(Message(*posted, self._hide_secrets, row["sender"]))
+                message = Message(*posted, self._hide_secrets, row["sender"], self.url)
+                reading.messages.append(message)
                 reading.last_id = row["id"]
             if not page["more"]:
                 return reading.messages[known:]
@@ -320,8 +306,8 @@ def _will_not_come(text: str, reading: _Reading, account: list[str]) -> Stuck:
     return Stuck(
         f"No Slack message with {text!r} arrived, and none will: Airflow has no work left.",
         evidence="\n".join([*account, *_arrivals(reading)]),
-        next_step="Change what this shows, and run the DAG again. `run.alerts()` gives the same "
-        "account, and `run.explain()` names any cause that it knows.",
+        next_step="Fix the cause above, and run the DAG again. `run.alerts()` shows the same "
+        "details, and `run.explain()` looks for a known cause.",
     )
 
 

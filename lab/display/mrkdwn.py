@@ -1,5 +1,6 @@
 """Slack's markup, read into spans of text. Templates turn spans into HTML and escape them."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ STYLES = {"*": "bold", "_": "italic", "~": "strike"}
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _SAFE_URL = re.compile(r"(?:https?://|mailto:)[^\s\x00-\x1f]+", re.IGNORECASE | re.ASCII)
 _EMOJI = re.compile(r"(?<![0-9])(:[a-z0-9_+-]{1,60}:)(?::skin-tone-([2-6]):)?")
+_LARGE_SHAPE = re.compile(r":large_(?=[a-z]+_(?:circle|square):)")
 _QUOTE = re.compile(r"(?:>|&gt;) ?")
 # Markers mean nothing inside these.
 _ATOM = re.compile(
@@ -97,12 +99,29 @@ def emojize(text: str) -> str:
 
 
 def _emoji(match: re.Match[str]) -> str:
-    import emoji  # not at the top: `import lab` must stay quick
-
-    picture = emoji.emojize(match[1], language="alias")
-    if picture == match[1]:
+    # Slack calls a coloured shape "large", as in :large_green_circle:, where the tables do not.
+    picture = _picture(match[1]) or _picture(_LARGE_SHAPE.sub(":", match[1]))
+    if not picture:
         return match[0]
     return picture.rstrip("\ufe0f") + chr(0x1F3F9 + int(match[2])) if match[2] else picture
+
+
+@functools.lru_cache(maxsize=1024)
+def _picture(code: str) -> str:
+    """The emoji for a :code:, or nothing. The imports are here since `import lab` must be quick."""
+    try:
+        import emoji
+
+        picture = emoji.emojize(code, language="alias")
+    except (ImportError, KeyError, TypeError):
+        # The inbox's page is drawn among Airflow's packages, where `emoji` may be absent or too
+        # old to know "alias". Airflow itself needs rich, whose table lacks only the newest emoji.
+        from rich.emoji import Emoji
+
+        picture = Emoji.replace(code)
+        if len(picture) == 1 and ord(picture) < 0x10000:
+            picture += "\ufe0f"  # in colour, and not as a letter
+    return "" if picture == code else picture
 
 
 def _prose(text: str, bare_mentions: bool) -> Iterator[Paragraph]:

@@ -85,7 +85,7 @@ def lay_out(payload: Json) -> Layout:
         notes.append(f"Ignored {', '.join(ignored)}: a webhook's channel, name and icon are fixed.")
     body, room = _cut(whole, MAX_CHARACTERS)
     if room < 0:
-        notes.append("The rest of this long message is left out here; .payload has it all.")
+        notes.append("The rest of this long message is left out. Its .payload has all of it.")
     sent = _strings([payload.get("blocks"), payload.get("attachments")])
     sender = (via_api and _string(payload, "username")[:80]) or "Airflow"
     return Layout(sender, body, tuple(notes), (str(whole), str(text), *sent))

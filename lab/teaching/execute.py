@@ -33,9 +33,11 @@ CELL_TIMEOUT = 240
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 QUIET = "--IPKernelApp.log_level=ERROR"  # or each kernel warns that loopback is not encrypted
 PARAMETERS = "tests/course/parameters"
-REPAIR = "Repair that cell. For an error on purpose, use `with lab.expect_error():`."
+REPAIR = "Fix that cell. For an error on purpose, use `with lab.expect_error():`."
 # A saved link would lead to this run's port, which on the reader's machine is dead.
-LINK_TO_UI = re.compile(r'(?:&nbsp;)?<a href="http://127\.0\.0\.1[^>]*>Open [^<]*Airflow[^<]*</a>')
+LINK_TO_UI = re.compile(
+    r'(?:&nbsp;)?<a href="http://127\.0\.0\.1[^>]*>Open [^<]*(?:Airflow|Slack inbox)[^<]*</a>'
+)
 LOCAL_LINK = re.compile(
     r'<a [^>]*href="(?:http://127\.0\.0\.1|\.\./dags/mine/)[^>]*>(.*?)</a>', re.S
 )
@@ -122,13 +124,17 @@ def run_nbval(lesson: Path, workspace: Workspace) -> None:
         raise LessonFailed(
             f"nbval could not run {lesson.name}.",
             evidence="\n".join((done.stdout + done.stderr).splitlines()[-30:]),
-            next_step="See that it has a code cell, and that notebooks/conftest.py is sound.",
+            next_step=(
+                "Check that it has a code cell, and that notebooks/conftest.py has no errors."
+            ),
         )
     index, detail = int(found[1]), found[3]
     if found[2] != "Cell outputs differ":
         raise lessons.failure(lesson, index, "failed", f"{found[2]}\n{detail}", REPAIR)
     advice = f"If the new output is right, save it: `lab refresh {lesson.stem}`."
-    raise lessons.failure(lesson, index, "gives another output than is saved", detail, advice)
+    raise lessons.failure(
+        lesson, index, "gives output that differs from the saved output", detail, advice
+    )
 
 
 def run_papermill(

@@ -1,5 +1,6 @@
 import html
 import re
+import sys
 from dataclasses import astuple
 from datetime import UTC, datetime
 from html.parser import HTMLParser
@@ -8,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lab.client.inbox import Message
 from lab.course.layout import workspace_at
-from lab.display.mrkdwn import parse
+from lab.display.mrkdwn import _picture, emojize, parse
+from lab.display.slack_message import Message
 from lab.server.inbox.payload import checked
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=50)
@@ -67,6 +68,7 @@ def test_styles(text, styled):
     ("text", "reads"),
     [
         (":red_circle: :+1::skin-tone-2: :no_such: `:fire:`", "🔴 👍🏻 :no_such: :fire:"),
+        (":large_green_circle: :large_blue_circle: :large_fire:", "🟢 🔵 :large_fire:"),
         ("at 10:30:00 or 1:100:2", "at 10:30:00 or 1:100:2"),
         ("&lt;b&gt; &amp;lt; &quot;", "<b> &lt; &quot;"),
         ("a\r\n> b\r\n&gt; c\r\nd", "a\n> b\n> c\nd"),
@@ -79,6 +81,14 @@ def test_styles(text, styled):
 )
 def test_how_text_reads(text, reads):
     assert message(text=text).layout.plain() == reads
+
+
+def test_emoji_are_the_same_where_airflow_lacks_the_emoji_package(monkeypatch):
+    text = ":red_circle: :warning: :heavy_check_mark: :rotating_light: :+1::skin-tone-2: :no_such:"
+    with_package = emojize(text)
+    monkeypatch.setitem(sys.modules, "emoji", None)
+    monkeypatch.setattr("lab.display.mrkdwn._picture", _picture.__wrapped__)
+    assert emojize(text) == with_package
 
 
 HERE = "Notifies @here (the channel's active members)."

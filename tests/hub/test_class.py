@@ -81,7 +81,7 @@ def test_every_link_is_under_the_learners_prefix_and_each_kind_of_page_loads(lea
         own = tuple(f"{learner.url}/{p}" for p in ("airflow", "files/dags/", "files/my-lessons/"))
         assert [url for url in found if not url.startswith(own)] == []
         # A lesson that resets a DAG deletes its earlier runs, so take the last link of each kind.
-        for url in (url for url in found if url.startswith(own[0])):
+        for url in (url for url in found if url.startswith(own[0]) and "/lab/slack" not in url):
             path = urlsplit(url).path.partition("/airflow")[2]
             kinds[re.sub(r"(dags|runs|tasks)/[^/]+", r"\1/*", path)] = learner, url
     assert {"", "/dags/*", "/dags/*/runs/*", "/dags/*/runs/*/tasks/*"} <= set(kinds)
@@ -115,6 +115,28 @@ def test_an_alerts_link_opens_the_log_even_in_a_browser_that_must_log_in_first(l
     replace(learner, page=other).log_in(alert_link(learner).last.get_attribute("href"))
     sees(other, "Task failed with exception")
     other.context.close()
+
+
+def test_the_slack_inbox_opens_for_its_learner_and_for_nobody_else(learners):
+    other, learner = learners[:2]
+    tab = learner.follow(learner.page.get_by_role("link", name="Open the Slack inbox").first)
+    sees(tab, "failed_job")
+    assert tab.url == f"{learner.url}/airflow/lab/slack"
+    assert "default-src 'none'" in tab.reload().headers["content-security-policy"]
+    sees(tab, "failed_job")
+    post = "httpx.post(lab.start().slack.webhook_url(), json={'text': 'While you look'})"
+    learner.shell(f'no_proxy=127.0.0.1 python -c "import httpx, lab; {post}"')
+    sees(tab, "While you look")
+    sees(run := learner.follow(tab.locator(".origin a").last), "Task Instances")
+    run.close()
+
+    visitor = other.page.context.new_page()
+    for address in (tab.url, f"{tab.url}/latest"):
+        assert visitor.goto(address).status == 403
+    visitor.goto(f"{other.url}/airflow/lab/slack")
+    sees(visitor, "No messages yet")
+    visitor.close()
+    tab.close()
 
 
 def test_the_ui_can_change_things_and_odd_keys_survive_the_proxy(learners):
@@ -181,7 +203,11 @@ def test_only_opening_a_page_starts_airflow_and_a_failed_start_says_why(learners
     tab = learner.page.context.new_page()
     tab.goto(f"{learner.url}/airflow/")
     sees(tab, "Welcome")
+    inbox = learner.page.context.new_page()
+    inbox.goto(f"{learner.url}/airflow/lab/slack")
+    sees(inbox, "0 messages")
     learner.shell("lab down")
+    sees(inbox, "The lab has stopped")
     assert ask(tab, "/dags")[0] == 503
     assert "not running" in learner.shell("lab status").stdout
 
@@ -193,6 +219,8 @@ def test_only_opening_a_page_starts_airflow_and_a_failed_start_says_why(learners
     tab.reload()
     sees(tab, "Starting Airflow")
     sees(tab, "Welcome")
+    expect(inbox.get_by_role("alert")).to_be_hidden(timeout=MINUTE)
+    inbox.close()
     tab.close()
 
 

@@ -43,6 +43,7 @@ def create_app(store: Store, secret: str) -> Starlette:
             Route("/clock", inbox.clock),
             Route("/messages", inbox.messages),
             Route("/messages", inbox.clear, methods=["DELETE"]),
+            Route("/latest", inbox.latest),
             Route("/rate-limit", inbox.rate_limit, methods=["POST"]),
         ],
         exception_handlers=dict.fromkeys((Rejected, sqlite3.Error, HTTPException), inbox.refuse),
@@ -58,6 +59,7 @@ class Inbox:
         self._posts_to_limit = self._retry_after = 0
         # In memory, so that a reader learns of them even when the disk is full.
         self._refusals: deque[tuple[float, str]] = deque(maxlen=MAX_REFUSALS_KEPT)
+        self._last_post_was_refused = False
 
     async def webhook(self, request: Request) -> Reply:
         # Split the path before it is decoded, since a secret may hold a slash.
@@ -109,6 +111,17 @@ class Inbox:
             raise Rejected(400, "invalid_arguments") from None
         return Reply(page | {"refused": [why for when, why in self._refusals if when >= since]})
 
+    async def latest(self, request: Request) -> Reply:
+        self._require_secret(_bearer(request))
+        query = request.query_params
+        try:
+            ids = [int(query.get(name) or 0) for name in ("channel", "after", "before")]
+            page = self._store.latest(*ids)
+        except (ValueError, OverflowError):
+            raise Rejected(400, "invalid_arguments") from None
+        is_refused = self._last_post_was_refused and self._refusals
+        return Reply(page | {"refused": self._refusals[-1][1] if is_refused else ""})
+
     async def clear(self, request: Request) -> Reply:
         self._require_secret(_bearer(request))
         self._store.clear()
@@ -130,6 +143,7 @@ class Inbox:
         _log(f"Answered {refusal.status} {refusal.code}")
         if path.startswith(("/services/", "/api/")):
             self._refusals.append((time.time(), str(refusal)))
+            self._last_post_was_refused = True
         limited = refusal.status == 429
         headers = {"Retry-After": str(self._retry_after)} if limited else {}
         if refusal.status == 401:
@@ -147,7 +161,8 @@ class Inbox:
             self._posts_to_limit -= 1
             raise Rejected(429, "rate_limited")
         self._store.add(channel, message, unquote(request.headers.get("X-Airflow-Run", "")))
-        _log("Took a message")
+        self._last_post_was_refused = False
+        _log("Accepted a message")
 
     def _require_secret(self, given: str) -> None:
         if not hmac.compare_digest(given.encode(), self._secret.encode()):

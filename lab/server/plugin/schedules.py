@@ -66,6 +66,7 @@ def next_runs(
             "next_dagrun_logical_date": run.logical_date,
             "next_dagrun_data_interval_start": run.data_interval and run.data_interval.start,
             "next_dagrun_data_interval_end": run.data_interval and run.data_interval.end,
+            "partition_key": getattr(run, "partition_key", None),  # from 3.2
         }
         for run in runs
     ]

@@ -4,11 +4,13 @@ Every Airflow on a host keeps its login in the one cookie `_token`, and deletes 
 invalid. So a login by password is also kept under a name of this workspace's own.
 """
 
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from airflow.api_fastapi.app import get_auth_manager
 from airflow.configuration import conf
+from fastapi.exception_handlers import http_exception_handler
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -35,13 +37,13 @@ class SignIn:
                 manager = get_auth_manager()
                 user = manager.deserialize_user({"sub": USERNAME, "role": "admin", "teams": []})
                 _authorize(scope, manager.generate_jwt(user))
-                if scope["path"] == f"{_root_path()}auth/login":
+                if scope["path"] == f"{root_path()}auth/login":
                     app = _skip_the_form(request)
             elif hasattr(request.state, "user"):  # Airflow has accepted its own cookie
                 if (token := _airflow_token(request)) != kept:
                     send = self._keeping(token, send)
-            elif kept:
-                _authorize(scope, kept)
+            elif token := kept or _airflow_token(request):  # Airflow 3.1.0 reads no cookie itself
+                _authorize(scope, token)
         await app(scope, receive, send)
 
     def _keeping(self, token: str, send: Send) -> Send:
@@ -49,7 +51,7 @@ class SignIn:
         cookie.set_cookie(
             self._login_cookie,
             token,
-            path=_root_path(),
+            path=root_path(),
             secure=conf.get_mandatory_value("api", "base_url").startswith("https:"),
             httponly=True,
         )
@@ -60,6 +62,13 @@ class SignIn:
             await send(message)
 
         return send_with_cookie
+
+
+async def ask_to_sign_in(request: Request, error: HTTPException) -> Response:
+    """Sends a browser that was refused a page to Airflow's login, which leads back to that page."""
+    if "text/html" not in request.headers.get("Accept", ""):
+        return await http_exception_handler(request, error)
+    return RedirectResponse(f"{root_path()}auth/login?{urlencode({'next': request.scope['path']})}")
 
 
 def _authorize(scope: Scope, token: str) -> None:
@@ -77,7 +86,7 @@ def _base_url() -> str:
     return conf.get_mandatory_value("api", "base_url").rstrip("/") + "/"
 
 
-def _root_path() -> str:
+def root_path() -> str:
     return urlsplit(_base_url()).path
 
 
@@ -86,5 +95,5 @@ def _skip_the_form(request: Request) -> Response:
     wanted = request.query_params.get("next", "")
     # A browser reads a backslash as a slash, drops tabs, and takes "//" for the start of a host.
     is_plain = wanted.isprintable() and "\\" not in wanted and not wanted.startswith("//")
-    is_own = wanted.startswith((_root_path(), _base_url(), str(request.base_url)))
-    return RedirectResponse(wanted if is_plain and is_own else _root_path())
+    is_own = wanted.startswith((root_path(), _base_url(), str(request.base_url)))
+    return RedirectResponse(wanted if is_plain and is_own else root_path())

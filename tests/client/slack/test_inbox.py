@@ -9,8 +9,10 @@ import pytest
 from IPython.lib.pretty import pretty
 
 from lab.client.inbox import Inbox
+from lab.course.layout import workspace_at
 from lab.errors import BadInput, LabFault, NotRunning, Stuck
 from lab.server.inbox.store import Store
+from lab.teaching.execute import LINK_TO_UI
 from tests.server.inbox.process import serve
 
 
@@ -25,6 +27,26 @@ def test_the_view_shows_the_newest_and_counts_the_rest(server):
         assert "post 2" in view
         assert "post 1" not in view
     assert str(messages[-1:]) == "1 Slack message\n\n#alerts\n  post 6"
+
+
+def test_each_view_links_to_the_page_once_and_a_saved_lesson_drops_the_link(server):
+    url = "http://127.0.0.1:8080/lab/slack"
+    inbox = Inbox(server.url, server.secret, server.url, page_url=url)
+    empty = inbox.messages()
+    server.post({"text": "first"})
+    server.post({"text": "second"})
+    for view in (empty, inbox, inbox.messages(), inbox.messages()[1:], inbox.wait_for("first")):
+        html = view._repr_html_()
+        assert (html.count(f'href="{url}"'), html.count(">Open the Slack inbox<")) == (1, 1)
+        assert "inbox" not in LINK_TO_UI.sub("", html)
+        assert url not in str(view)
+
+
+def test_the_page_is_under_the_address_that_a_browser_has_for_airflow(tmp_path):
+    workspace = workspace_at(tmp_path)
+    assert Inbox.of(workspace).url == f"http://127.0.0.1:{workspace.state.api_port}/lab/slack"
+    workspace.remember(public_url="https://hub.example.org/user/me/airflow")
+    assert Inbox.of(workspace).url == "https://hub.example.org/user/me/airflow/lab/slack"
 
 
 def test_the_url_fixes_the_channel(server):

@@ -67,5 +67,5 @@ def test_a_cell_does_not_show_the_token(server, served):
 
 @pytest.mark.parametrize("account", ["", "two words", "a:b@c", None])
 def test_an_account_is_a_plain_name(served, account):
-    with pytest.raises(BadInput, match="cannot be an account"):
+    with pytest.raises(BadInput, match="is not a valid name"):
         shop.supplier_uri(served, account)
