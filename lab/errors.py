@@ -20,7 +20,7 @@ from lab.masking import mask
 MAX_NAMES_LISTED = 12
 # Next steps that several errors share.
 START = "Run `af = lab.start()` in a notebook, or `lab up` in a terminal."
-REINSTALL = "Install the lab afresh. In a checkout: delete .venv, then run `make install`."
+REINSTALL = "Reinstall the lab. In a checkout: delete .venv, then run `make install`."
 
 
 class LabError(Exception):

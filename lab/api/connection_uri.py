@@ -15,7 +15,7 @@ def fields_of(uri: str, *, needs_type: bool = True) -> Json:
     """Every one of `FIELDS`, with `extra` as a dict. No error shows the text: it holds secrets."""
     try:
         if not isinstance(uri, str):
-            raise _Unreadable(f"It is a {type(uri).__name__}, and must be text.")
+            raise _Unreadable(f"It is a {type(uri).__name__}, and must be a string.")
         text = uri.strip()
         fields = dict.fromkeys(FIELDS) | (_from_json if text.startswith("{") else _from_uri)(text)
         if needs_type and not fields["conn_type"]:
@@ -80,7 +80,7 @@ def _from_json(text: str) -> Json:
         raise _Unreadable(f"A connection has no {unknown[0]!r}. It has {', '.join(FIELDS)}.")
     for name in fields.keys() - {"port", "extra"}:
         if not isinstance(fields[name], str | None):
-            raise _Unreadable(f"Its {name} must be text.")
+            raise _Unreadable(f"Its {name} must be a string.")
     port = str(fields.get("port") or "")
     if port and not (port.isdecimal() and float(port) <= MAX_PORT):
         raise _Unreadable(f"Its port is not a number up to {MAX_PORT}.")

@@ -49,12 +49,13 @@ def _moment(when: When, zone: tzinfo | None, time_of_bare_date: time) -> datetim
     if not isinstance(value, date):
         raise BadInput(
             f"{when!r} is not a date.",
-            next_step='Give a date, a datetime or text in quotes, such as "2022-10-02".',
+            next_step='Give a date, a datetime or a string, such as "2022-10-02".',
         )
     if zone is None and getattr(value, "tzinfo", None) is None:
         raise BadInput(
-            f"{value} could be in any time zone, and the lab cannot tell which this DAG is in.",
-            evidence="Airflow's API does not say, and the DAG's own file leaves it open.",
+            f"{value} could be in any time zone, and the lab cannot tell which time zone this DAG "
+            "uses.",
+            evidence="Neither Airflow's API nor the DAG's file gives the time zone.",
             next_step=f'Give a time with its offset, as in "{value:%Y-%m-%dT%H:%M}+00:00".',
         )
     if not isinstance(value, datetime):

@@ -38,7 +38,7 @@ SCALARS: dict[type, Any] = {
 }
 # As in JSON, a URL's query or a command.
 SETTING = re.compile(r"""(?<!\w)(\w{2,40})["']?\s*[:=]\s*["']?(?=([^\s"'&;,}]+))""")
-IN_WORDS = {"ArgNotSet": "<not set>", "LazyXComSequence": "<LazyXComSequence, which is no list>"}
+IN_WORDS = {"ArgNotSet": "<not set>", "LazyXComSequence": "<LazyXComSequence, which is not a list>"}
 HAVE_A_SHAPE = ("pandas", "numpy", "polars", "pyarrow")
 
 _learned: set[str] = set()

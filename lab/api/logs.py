@@ -127,7 +127,7 @@ def _log_or_reason(lines: Iterable[str]) -> Iterator[str]:
     # Before 3.3 they are a field of the first line.
     sources += [json.dumps({"event": text}) for text in json.loads(first).get("sources") or ()]
     if (line := next(lines, None)) is None:
-        yield json.dumps({"event": "Airflow found no line of this log."})
+        yield json.dumps({"event": "Airflow found no lines in this log."})
         yield from sources
     else:
         yield from chain([line], lines)

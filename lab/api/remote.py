@@ -108,7 +108,7 @@ def locate(address: str, token: str = "") -> tuple[str, str]:
 
 
 def _checked(address: object) -> str:
-    example = 'Give it whole, as in "https://airflow.example.com" or "http://localhost:8080".'
+    example = 'Give the full URL, as in "https://airflow.example.com" or "http://localhost:8080".'
     try:
         url = httpx.URL(address.strip() if isinstance(address, str) else "")
     except httpx.InvalidURL:
@@ -118,8 +118,8 @@ def _checked(address: object) -> str:
         raise BadInput("That is not an http or https address.", next_step=example)
     if url.userinfo:
         raise BadInput(
-            "The address holds a login, which would show wherever the address does.",
-            next_step="Take it out, and give it as `username=` and `password=`.",
+            "The URL contains a login, which would be visible wherever the URL is shown.",
+            next_step="Remove the login from the URL, and pass it as `username=` and `password=`.",
         )
     return str(url.copy_with(query=None, fragment=None)).rstrip("/")
 
@@ -145,7 +145,7 @@ def _not_airflow(url: str, reply: httpx.Response, *, has_token: bool) -> LabErro
             "connect with a `token=` that it accepts.",
         )
     if reply.status_code in (401, 403):
-        problem = "rejected the token" if has_token else "wants a token before it shows Airflow"
+        problem = "rejected the token" if has_token else "asks for a token before it shows Airflow"
         return Refused(
             f"The server at {url} {problem}.",
             evidence=f"{evidence}\n{detail_of(reply)[:200]}",

@@ -47,5 +47,5 @@ class Settings:
             raise Refused(
                 "Airflow refused the request.",
                 evidence=errors[0]["error"],
-                next_step="Change what Airflow objects to, and try again.",
+                next_step="Fix the problem that Airflow reports, and try again.",
             )

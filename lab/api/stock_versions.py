@@ -105,7 +105,7 @@ def source(transport: Transport, dag_id: str, number: int | None) -> str:
         raise Forbidden(
             f"Airflow hides the code of {dag_id} from this login.",
             evidence="Its file also defines a DAG that the login's role may not read.",
-            next_step="Ask whoever runs that Airflow for a role that may.",
+            next_step="Ask whoever runs that Airflow for a role that can read both DAGs.",
         )
     return code
 

@@ -217,7 +217,7 @@ class Transport:
         detail = detail_of(reply)
         if reply.status_code == httpx.codes.NOT_FOUND:
             return NotFound(
-                "Airflow has no such thing.",
+                "Airflow could not find what the lab asked for.",
                 evidence=detail,
                 next_step="Check the name. If the DAG was reset meanwhile, trigger a new run.",
             )
@@ -229,7 +229,7 @@ class Transport:
                 "at DAGs and runs, and change nothing.",
             )
         if reply.is_client_error:
-            next_step = "Change what Airflow objects to, and try again."
+            next_step = "Fix the problem that Airflow reports, and try again."
             if param := re.search(r"Invalid input for param (\S+):", detail):
                 next_step = f"Give `{param[1]}` a value in `conf` that its `Param` allows."
             elif "SELECT dag_run.logical_date" in detail:  # how Airflow 3.1 says it

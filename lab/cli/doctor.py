@@ -15,5 +15,5 @@ def doctor(
     for result in examine(runtime):
         print(result, flush=True)
         well &= result.ok
-    print("This machine is ready." if well else "Not ready: mend what failed, and run this again.")
+    print("This machine is ready." if well else "Not ready: fix what failed, and run this again.")
     raise typer.Exit(0 if well else 1)

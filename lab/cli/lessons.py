@@ -16,7 +16,9 @@ new = typer.Typer(help="Make a lesson, an exercise or a CI workflow.", no_args_i
 
 Names = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[NAME]...", help="By default, all that are yours, not the course's."),
+    typer.Argument(
+        metavar="[NAME]...", help="By default, all of your own, and none from the course."
+    ),
 ]
 Kept = Annotated[
     Path | None,
@@ -59,7 +61,9 @@ def ci(
     source: Annotated[
         str | None,
         typer.Option(
-            "--from", metavar="URL", help="Where CI gets the lab. By default, where this one did."
+            "--from",
+            metavar="URL",
+            help="Where CI gets the lab. By default, the source of this install.",
         ),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an earlier workflow.")] = False,

@@ -24,7 +24,7 @@ from lab.workspace import USERNAME, Workspace
 
 ProjectOption = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="Serve this Airflow repository where it lies."),
+    typer.Option(metavar="DIR", help="Run this Airflow repository in place."),
 ]
 RuntimeOption = Annotated[
     str | None,
@@ -48,7 +48,10 @@ def up(
         str | None,
         typer.Option(
             metavar="VERSION",
-            help="Run the repository on this Airflow, such as 3.2. `auto` follows its files again.",
+            help=(
+                "Run the repository on this Airflow, such as 3.2. `auto` takes the version from "
+                "the repository's files."
+            ),
         ),
     ] = None,
     python: Annotated[
@@ -143,7 +146,9 @@ def _show_status(workspace: Workspace, start: str = "Start it with `lab up`.") -
         for line in adjustments.in_force(workspace):
             print(line)
         if not report.healthy:
-            print("Not all is well. `lab logs` shows why, and `lab up` starts what has stopped.")
+            print(
+                "Some components are not healthy. `lab logs` shows why, and `lab up` restarts them."
+            )
 
 
 def logs(
@@ -180,13 +185,13 @@ def reset(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fals
     """Stop Airflow and wipe its history. Your files and progress stay."""
     workspace = find_workspace()
     data = "the shop's data" if workspace.project.has_course else "Variables"
-    question = f"Wipe all runs, logs, connections, messages and {data}, and any backup of them?"
+    question = f"Delete all runs, logs, connections, messages and {data}, and any backup of them?"
     if companion.beside(workspace):
         question = f"This is for both your team's Airflow and the course's. {question}"
     if yes or typer.confirm(question, abort=True):
         for each in companion.both(workspace):
             runtime.reset(each)
-        print("Airflow's history is gone, with any backup of it. `lab up` starts afresh.")
+        print("Deleted Airflow's history and its backups. `lab up` starts with an empty one.")
 
 
 def login(workspace: Workspace) -> str:

@@ -20,7 +20,7 @@ def init(
     folder: Path,
     restore: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Get the course's version of this file back."),
+        typer.Option(metavar="FILE", help="Restore the course's version of this file."),
     ] = None,
 ) -> None:
     """Make a workspace with the whole course, or bring one up to date. Your edits stay.

@@ -27,7 +27,7 @@ def scan(
         ),
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="RULE", help="Leave a rule out. May be repeated.")
+        list[str] | None, typer.Option(metavar="RULE", help="Ignore a rule. May be repeated.")
     ] = None,
 ) -> None:
     """Say what Airflow 3 does with DAG code. Exits with 1 if there are findings."""
@@ -37,7 +37,7 @@ def scan(
             next_step="Run with --fix first, then with --json for what is left.",
         )
     if yes and not fix:
-        raise BadInput("--yes only answers the question of --fix.", next_step="Add --fix.")
+        raise BadInput("--yes can only be used with --fix.", next_step="Add --fix.")
     failing = _at_least(fail_on or ())
     report = scan_with_lessons(*paths, ignore=ignore or ())
     if fix and report.findings:

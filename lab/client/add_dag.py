@@ -46,8 +46,8 @@ def add_path(local: Local, source: str | Path) -> Dag | Added:
     source = Path(source).expanduser().resolve()
     if source.is_file() and source.suffix not in discovery.DAG_SUFFIXES:
         raise BadInput(
-            f"{source.name} is not a DAG file's name: that ends in `.py`, `.yaml` or `.yml`, "
-            "in small letters.",
+            f"{source.name} is not a valid name for a DAG file, which ends in `.py`, `.yaml` or "
+            "`.yml`, in lowercase.",
             next_step="Rename the file. To add other files with a DAG, add their folder.",
         )
     if any(map(source.is_relative_to, workspace.dag_folders)) and source.exists():  # no copy
@@ -196,9 +196,11 @@ def _result(local: Local, files: list[Path], ids: list[str], *, needs_dag: bool)
     if needs_dag and not ids:
         raise BadInput(
             f"Airflow found no DAG in {', '.join(names[:5]) or 'that folder'}.",
-            evidence='It reads .py files that hold the words "airflow" and "dag", and takes the '
-            "DAGs that importing them creates. It reads YAML files whose `$schema` starts with "
-            "https://airflow.apache.org/schemas/dag/.",
+            evidence=(
+                'Airflow parses .py files that contain the words "airflow" and "dag", and '
+                "collects the DAGs that their top-level code creates. It reads YAML files whose "
+                "`$schema` starts with https://airflow.apache.org/schemas/dag/."
+            ),
             next_step="Write `with DAG(...):` at the top level, or call your @dag function on the "
             "file's last line.",
         )

@@ -50,7 +50,7 @@ def _checked(login: Login) -> Login:
     masking.add(masking.secrets_in("password", login.password) | masking.secrets_in("token", token))
     if not (token.isascii() and token.isprintable()) or (login.token and not token):
         raise BadInput(
-            "The token is blank, or holds a line break or a character that no token has.",
+            "The token is blank, or contains a line break or an invalid character.",
             next_step="Copy it again, as one line.",
         )
     return Login(login.username, login.password, token)

@@ -69,7 +69,7 @@ def to_webhook(local: Local, conn_id: str, url: str) -> Connection:
     """A connection to a webhook URL that the learner entered. No message shows that URL."""
     if not re.fullmatch(r"https?://[^/\s]+/\S+", url := str(url).strip()):
         raise BadInput(
-            "That is not a whole webhook URL.",
+            "That is not a complete webhook URL.",
             next_step="Paste all of it, from https:// to the end.",
         )
     fields = {"password": url, "description": TO_OWN_WEBHOOK}

@@ -159,7 +159,7 @@ def _not_found(local: Local, dag_id: str, stored: Stored | None) -> NotFound:
         name = local.workspace.shown(stored.file)
         error.evidence = f"Its file, {name}, {change}.\n{error.evidence}"
         error.next_step = (
-            "Put the DAG back, and it has its runs again. To be rid of them, delete it in "
+            "Restore the DAG to get its runs back. To remove them, delete the DAG in "
             f"Airflow's UI: {local.api.ui(f'/dags/{dag_id}')}"
         )
     return error

@@ -15,13 +15,13 @@ def check(kind: str, value: str) -> None:
         raise BadInput(
             what,
             evidence=f"It takes {size:,} bytes, and its log folder's name has room for {room}.",
-            next_step="Give a shorter one.",
+            next_step="Use a shorter id.",
         )
     if value in (".", "~"):
         raise BadInput(
             what,
-            evidence="In the addresses of its API, that sign has another meaning.",
-            next_step="Give one that has a letter or a digit.",
+            evidence="In the addresses of its API, that character has a special meaning.",
+            next_step="Use an id that has a letter or a digit.",
         )
 
 
@@ -32,7 +32,7 @@ def check_run_id(run_id: object) -> None:
     if not isinstance(run_id, str) or not re.fullmatch(r"[\w.~:+-]+", run_id, re.ASCII):
         raise BadInput(
             f"{run_id!r:.60} cannot be a run id.",
-            next_step='Give text of English letters, digits and _ - . : +, such as "retry_2".',
+            next_step='Give a string of English letters, digits and _ - . : +, such as "retry_2".',
         )
     check("run", run_id)
 
@@ -44,5 +44,5 @@ def check_name(what: str, name: object, max_length: int) -> None:
     ):
         raise BadInput(
             f"{name!r:.80} cannot be {what}.",
-            next_step=f"Give one line of text, with 1 to {max_length} characters.",
+            next_step=f"Give a one-line string, with 1 to {max_length} characters.",
         )

@@ -71,7 +71,7 @@ class Log(View):
         )
 
     def __str__(self) -> str:
-        lines = [text for _, text in self.gist] or ["(it wrote nothing of its own)"]
+        lines = [text for _, text in self.gist] or ["(the task printed nothing)"]
         return "\n".join([self.title, *(f"  {line}".rstrip() for line in lines)])
 
     @property
@@ -91,7 +91,7 @@ class Log(View):
                     separator = "\n"
         except FileNotFoundError:
             raise NotFound(
-                "This log has been removed, and only its ends were kept in memory.",
+                "This log has been removed, and only its first and last lines were kept in memory.",
                 evidence=f"It was {self._source.place}",
                 next_step="If the DAG was reset meanwhile, trigger a new run.",
             ) from None

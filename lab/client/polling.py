@@ -74,7 +74,7 @@ def wait_for(
         return None
 
     def timed_out() -> Stuck:
-        words = f"Gave up waiting for {what} after {timeout:g} s. Airflow carries on with it."
+        words = f"Gave up waiting for {what} after {timeout:g} s. It continues in Airflow."
         return explaining.gave_up(deployment, left[0].dag_id, left[0].run_id or None, words)
 
     with Progress(f"Waiting for {what}") as progress:
@@ -99,9 +99,9 @@ def _undefined_task(state: Facts, wanted: str | None) -> Stuck | None:
             return Stuck(
                 f"The task {task.task_id} cannot start: the file of {task.dag_id} no longer "
                 "defines it.",
-                evidence="Each task imports the file again. Either the file has changed since the "
+                evidence="Each task parses the file again. Either the file has changed since the "
                 "run began,\nor its task ids come from something that varies, such as the clock.",
                 next_step='End this run with `run.mark("failed")`. Once the file gives the same '
-                "task ids at every import, trigger a new run.",
+                "task ids at every parse, trigger a new run.",
             )
     return None

@@ -51,12 +51,14 @@ def reach_notes(workspace: Workspace, settings: ProjectSettings) -> list[str]:
         return "\n".join([heading, *columns(rows, most=len(rows)), *after])
 
     if slack:
-        said.append(f"These Slack connections lead to the lab's inbox: {', '.join(slack)}.")
+        said.append(
+            f"These Slack connections are redirected to the lab's inbox: {', '.join(slack)}."
+        )
     if in_use:
         said.append(listing("These connections are in use:", in_use))
     if missing:
         advice = f"To use one, name it: `lab up --allow-connection {next(iter(missing))}`."
-        heading = "These connections may lead to other machines, so they are withheld:"
+        heading = "These connections may point to other machines, so they are withheld:"
         said.append(listing(heading, missing, advice))
     if hosts := allowed.read(workspace).hosts:
         undo = shlex.join(["lab", "up", "--revoke", hosts[0]])

@@ -104,7 +104,7 @@ def arguments_of(deployment: Deployment, task: "Task") -> Arguments:
         return Arguments(title, tuple(shown))
     if not _ran(task):
         raise BadInput(
-            f"No worker has run {task.name}, so no argument of it has taken effect: "
+            f"No worker has run {task.name}, so its arguments have not been used: "
             f"it is {task.status}.",
             next_step=task._advice_before_a_try,
         )
@@ -203,7 +203,7 @@ def _caveat(deployment: Deployment, lacking: int) -> str:
         return ""
     why = f"The lab has no record of {count(lacking, 'task')}"
     if isinstance(deployment, Remote):
-        why = "This Airflow does not record what a task asks for, or its templates' text"
+        why = "This Airflow does not record what a task asks for, or its unrendered templates"
     caveat = f"{why}, so only the rendered fields and up to {MAX_XCOMS} XComs are shown"
     if lacking > MAX_FETCHED:
         caveat += f', of the first {MAX_FETCHED} tasks. `run.values("TASK")` shows any other'

@@ -17,7 +17,7 @@ def checked_conf(conf: Json | str | None) -> Json:
         raise BadInput(
             "conf is not JSON, which is how Airflow stores it.",
             evidence=str(error),
-            next_step="Use a dict of text, numbers, booleans, None, lists and dicts. "
+            next_step="Use a dict of strings, numbers, booleans, None, lists and dicts. "
             "For a date, pass `day.isoformat()`.",
         ) from None
     if not isinstance(values, dict):

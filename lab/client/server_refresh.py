@@ -24,11 +24,13 @@ def refresh(local: Local, *, wait_for_tasks: bool) -> None:
         changed = ", ".join(changes[:3]) + (" and more" if changes[3:] else "")
         # Asked in any case, since it raises if Airflow is down. Only the user starts it.
         if (tasks := restarts.tasks_under_way(local.api)) and not wait_for_tasks:
-            notice(f"Airflow has yet to restart for a change to {changed}: {tasks[0]} is running.")
+            notice(
+                f"Airflow has not restarted yet for a change to {changed}: {tasks[0]} is running."
+            )
         else:
             runtime.up(workspace)
             connections.keep_current(local, Inbox.of(workspace))  # the inbox may have a new port
-            notice(f"Restarted Airflow, to take up a change to {changed}.")
+            notice(f"Restarted Airflow, to load a change to {changed}.")
     # Only after a change, since applying the files also brings back a Variable that was deleted.
     if workspace.project.reads_settings and not _has_settings(workspace):
         apply_settings(local)

@@ -148,7 +148,8 @@ def _drop(local: Local, dag_id: str | None, name: str | None) -> None:
 def _check_combination(returns: object, raises: object, times: object) -> None:
     if isinstance(returns, BaseException):
         raise BadInput(
-            "`returns` was given an exception.", next_step="To raise it, give it as `raises=`."
+            "`returns` was given an exception.",
+            next_step="To raise the exception, pass it as `raises=`.",
         )
     if times is None and raises is not None and returns is not None:
         raise BadInput(

@@ -92,7 +92,7 @@ class Task(models.Task, View):
                 f"{self._deployment.shown_file(stored.dag)} no longer defines the task "
                 f"{self.task_id}.",
                 evidence=f"{self.dag_id} now has: {clip(', '.join(defined), 300) or 'no task'}",
-                next_step="Run the DAG's present tasks with `run.clear()`, or trigger a new run.",
+                next_step="Run the DAG's current tasks with `run.clear()`, or trigger a new run.",
             )
         self._deployment.api.tasks.clear(self, downstream=downstream)
 

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 
 MAX_TASKS = 500
 PAUSES = {
-    "up_for_reschedule": "gave up its slot between pokes",
-    "deferred": "gave up its slot while deferred",
-    "awaiting_input": "gave up its slot to wait for a person",
+    "up_for_reschedule": "released its slot between pokes",
+    "deferred": "released its slot while deferred",
+    "awaiting_input": "released its slot to wait for a person",
 }
 
 
@@ -157,9 +157,9 @@ def _unknown(past: History) -> str:
     if past.workers is None:
         parts.append("waits for a worker, or for a task's own concurrency limit")
     if not past.has_pauses:
-        parts.append("when a sensor or a deferred task gave up its slot")
+        parts.append("when a sensor or a deferred task released its slot")
     if not past.is_complete:
-        parts.append("all that filled the pools")
+        parts.append("which other tasks filled the pools")
     return f"Not shown, since this Airflow does not say: {'; '.join(parts)}." if parts else ""
 
 

@@ -44,9 +44,12 @@ def save(local: Local, key: str, value: object) -> Variable:
         size = len(text.encode())
     except (TypeError, ValueError, RecursionError) as error:
         raise BadInput(
-            f"Variable {key} cannot hold that value: Airflow stores text, or JSON as text.",
+            f"Variable {key} cannot hold that value: Airflow stores only a string, which can be "
+            "JSON.",
             evidence=f"{type(error).__name__}: {error}",
-            next_step="Give text, a number, or a list or dict of those. For a date, `str(day)`.",
+            next_step=(
+                "Give a string, a number, or a list or dict of those. For a date, `str(day)`."
+            ),
         ) from None
     if size > MAX_BYTES:
         raise BadInput(

@@ -62,7 +62,7 @@ def update(workspace: Workspace) -> list[str]:
         raise BadInput(
             f"Your copies of the lessons cannot be written to {FOLDER}/.",
             evidence=f"{error.strerror}: {error.filename}",
-            next_step="Move that out of the way, then try again.",
+            next_step="Move or rename what is in the way, then try again.",
         ) from None
 
 
@@ -252,7 +252,7 @@ def _link(link: Path, target: Path) -> None:
 
 def _about_damage(workspace: Workspace, source: Path) -> str:
     name = source.relative_to(workspace.root)
-    cure = "Repair it, or delete it."
+    cure = "Fix the file, or delete it."
     if install.is_checkout(workspace):
         cure = f"`git restore --source=HEAD --staged --worktree {name}` brings it back."
     return f"{name} cannot be read as a notebook. {cure}"

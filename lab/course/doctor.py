@@ -64,7 +64,7 @@ def memory(runtime: str) -> str:
 
 
 def disk(_runtime: str) -> str:
-    return _enough(shutil.disk_usage(".").free, MIN_DISK, "Make room on this disk.")
+    return _enough(shutil.disk_usage(".").free, MIN_DISK, "Free some space on this disk.")
 
 
 def ports(_runtime: str) -> str:
@@ -85,7 +85,8 @@ def proxies(_runtime: str) -> str:
     if not names:
         return "none set"
     return (
-        f"{', '.join(names)} set. The lab goes round them; your browser must too, for {LOOPBACK}."
+        f"{', '.join(names)} set. The lab bypasses the proxy; your browser must too, for "
+        f"{LOOPBACK}."
     )
 
 

@@ -135,7 +135,10 @@ def _update(
             write_atomic(target, content)
             written += 1
         hashes[name] = hash_of(content)
-    for heading, names in (("Left as you changed them:", changed), ("Left deleted:", deleted)):
+    for heading, names in (
+        ("Not updated, because you changed them:", changed),
+        ("Left deleted:", deleted),
+    ):
         notes += _listing(heading, names)
     if changed or deleted:
         notes.append("For the course's version of one, add `--restore FILE`. Yours is backed up.")

@@ -35,7 +35,7 @@ def supplier_uri(workspace: Workspace, account: str) -> SecretUri:
     """A connection's URI for the supplier's API, with an account's token as its password."""
     if not (isinstance(account, str) and re.fullmatch(r"[\w-]{1,40}", account, re.ASCII)):
         raise BadInput(
-            f"{account!r} cannot be an account of the supplier's.",
+            f"{account!r} is not a valid name for a supplier account.",
             next_step="Use up to 40 letters, digits, underscores and dashes.",
         )
     secret = workspace.state.secrets.inbox.encode()
@@ -51,7 +51,7 @@ def query(workspace: Workspace, sql: str, values: Sequence[object]) -> Table:
         raise BadInput(
             "SQLite cannot store one of those values.",
             evidence=str(error),
-            next_step="Give a list of texts, numbers, bytes or None.",
+            next_step="Give a list of strings, numbers, bytes or None.",
         ) from None
     with disk_errors(workspace.data):
         workspace.data.mkdir(parents=True, exist_ok=True)

@@ -45,8 +45,8 @@ def replace_file(
         if not _as_written(workspace, file, old).exists():
             copy = keep(workspace, file)
             notice(
-                f"{workspace.shown(file)} had edits of yours. "
-                f"They are kept in {workspace.shown(copy)}."
+                f"{workspace.shown(file)} had your edits. "
+                f"They are saved in {workspace.shown(copy)}."
             )
     if content is None:
         with disk_errors(file):

@@ -148,7 +148,7 @@ def _require_processor(local: Local) -> None:
             for file in ignore_files.under(folder):
                 ignore_files.check(file, workspace.shown(file))
         raise LabFault(
-            "Airflow's DAG processor is not running, so it cannot read DAG files.",
+            "Airflow's DAG processor is not running, so it cannot parse DAG files.",
             next_step=START,
         )
 

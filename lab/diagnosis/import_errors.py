@@ -47,15 +47,15 @@ def explain(
     if scan is not None and all(finding.rule in repeats for finding in scan.findings):
         scan = None
     evidence = [f"{f['file']}, line {f['line']}: {(f['code'] or '').strip()}" for f in ours[-1:]]
-    next_step = "Repair the file, then run the cell again."
+    next_step = "Fix the file, then run the cell again."
     if runtime == REMOTE:
-        next_step = "Repair the file, and deploy it again."
+        next_step = "Fix the file, and deploy it again."
     elif not is_course:  # a repository's files are no notebook's cells
-        next_step = "Repair the file, then try again."
+        next_step = "Fix the file, then try again."
     exception = _exception(trace)
     if timeout := re.search(r"DagBag import timeout .* after ([\d.]+)s", exception, re.S):
         evidence.append(f"Importing it took over {float(timeout[1]):g} s.")
-        next_step = "Move slow or endless code into a task: all other code runs at every parse."
+        next_step = "Move slow or endless code into a task: top-level code runs at every parse."
     else:
         evidence.append(clip(exception, MAX_EXCEPTION_LENGTH))
         error = error_in(trace)

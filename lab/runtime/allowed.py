@@ -46,7 +46,7 @@ def change(
             raise not_found("connection", given, known, "in .env or airflow_settings.yaml")
         if reach.is_slack(known[conn_id].fields):
             raise BadInput(
-                f"{conn_id} is a Slack connection, and those lead to the lab's inbox.",
+                f"{conn_id} is a Slack connection, and those are redirected to the lab's inbox.",
                 next_step=f'To post to Slack, run `af.connect_slack("{conn_id}", url=...)`.',
             )
         allowed.connections[conn_id] = reach.target(known[conn_id].fields, with_port=False)

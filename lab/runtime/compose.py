@@ -170,7 +170,7 @@ class Compose:
         raise docker.fault(
             "Docker Compose could not start the containers.",
             trouble,
-            "Repair that and try again. If a download failed, set LAB_POSTGRES_IMAGE and "
+            "Fix that error and try again. If a download failed, set LAB_POSTGRES_IMAGE and "
             "LAB_REDIS_IMAGE to images that you can reach.",
         )
 

@@ -122,7 +122,7 @@ def _build(workspace: Workspace, image: str) -> None:
     choice = choose(workspace)
     context = _context(choice)
     if not choice.is_plain:
-        notice(f"{choice}\nBuilding an image with that, which happens once.", always=True)
+        notice(f"{choice}\nBuilding its image. This happens only once.", always=True)
         cache.provide(context, lambda: _lock_packages(choice, context))
     command = ["build", "--force-rm", "--tag", image, "--file", str(_dockerfile(workspace))]
     command += [f"--build-arg=BASE_IMAGE={_base()}"] if _base() else []

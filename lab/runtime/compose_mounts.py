@@ -111,6 +111,6 @@ def _make_readable(folder: Path, added: Path) -> None:
 def _unreadable(path: Path, command: str) -> BadInput:
     return BadInput(
         f"Airflow's containers could not read {path}.",
-        evidence="You are root and they are not, so they read only what any user may.",
+        evidence="The containers do not run as root, so they read only world-readable files.",
         next_step=f"Run {command}, then try again.",
     )

@@ -108,7 +108,7 @@ def require(engine: Engine, workers: int) -> None:
         raise fault(
             f"The lab needs Docker Compose {_dotted(MIN_COMPOSE_VERSION)} or later.",
             f"Found {engine.compose_version or 'no `docker compose` command'}. "
-            "The older `docker-compose` 1.x will not do.",
+            "The older `docker-compose` 1.x is not supported.",
             "Install or upgrade Docker's Compose plugin.",
         )
     if engine.memory < (needed := STACK_MEMORY + workers * WORKER_MEMORY):

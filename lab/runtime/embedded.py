@@ -216,7 +216,7 @@ def _public_url(workspace: Workspace) -> str:
     given = os.environ.get("LAB_UI_URL", remembered).rstrip("/")
     if given and not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", given):
         raise BadInput(
-            f"LAB_UI_URL is {given!r}, which is not a whole web address.",
+            f"LAB_UI_URL is {given!r}, which is not a full URL.",
             next_step="Unset it, or give one such as https://hub.example.org/user/me/airflow.",
         )
     return given

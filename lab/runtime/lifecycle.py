@@ -222,7 +222,7 @@ def lock(workspace: Workspace, progress: Progress) -> Iterator[None]:
             with disk_errors(workspace.private):
                 file_lock.acquire(blocking=False)
         except Timeout:
-            progress.show("another notebook or terminal is already at it")
+            progress.show("another notebook or terminal is already doing that")
             return None
         return True
 

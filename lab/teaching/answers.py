@@ -49,7 +49,10 @@ def of_exercise(workspace: Workspace, folder: Path) -> list[Answer]:
     if missing := [file for file in EXERCISE_FILES if not (folder / file).is_file()]:
         raise BadInput(
             f"notebooks/exercises/{name}/ lacks {' and '.join(missing)}.",
-            next_step="Add what is missing. `lab new exercise NAME` makes a whole one to compare.",
+            next_step=(
+                "Add what is missing. `lab new exercise NAME` makes a complete example to "
+                "compare with."
+            ),
         )
     starter, solution = (_from_file(folder / f"{file}.py") for file in ("starter", "solution"))
     spec = catalog.load(workspace, name)

@@ -77,7 +77,7 @@ def read(lesson: Path) -> Notebook:
         raise BadInput(
             f"{lesson.name} cannot be read as a notebook.",
             evidence=str(error).partition("\n")[0],
-            next_step="Look in it for the marks of a git conflict, or get it back from git.",
+            next_step="Look in it for git conflict markers, or get it back from git.",
         ) from None
     return notebook
 

@@ -57,10 +57,10 @@ def require_right_verdict(answer: Answer, verdict: Verdict) -> None:
         return ProofFailed(f"{answer} {what}.", evidence=str(verdict), next_step=next_step)
 
     if verdict.verdict == "lab_fault":
-        raise failed("could not be checked", "If the error is in check.py, repair it there.")
+        raise failed("could not be checked", "If the error is in check.py, fix it there.")
     if answer.should_pass:
         if not verdict.passed:
-            raise failed("should pass, and does not", "Repair that answer, or check.py.")
+            raise failed("should pass, and does not", "Fix that answer, or check.py.")
     elif verdict.verdict != "not_yet":
         raise failed("should fail, and does not", "Make check.py try what this answer gets wrong.")
     elif answer.name != "starter.py":

@@ -71,7 +71,9 @@ def _valid(name: str, example: str) -> str:
     if not NAME.fullmatch(name):
         raise BadInput(
             f"{name!r} cannot be a name.",
-            evidence="A name has up to 60 letters, digits, _ and -. It starts with neither sign.",
+            evidence=(
+                "A name has up to 60 letters, digits, _ and -. It starts with a letter or a digit."
+            ),
             next_step=f"Choose one like {example}.",
         )
     return name

@@ -60,7 +60,7 @@ def write(workspace: Workspace, source: str | None = None, *, replace: bool = Fa
     file = top / ".github" / "workflows" / f"{name}.yml"
     lines = _save(workspace, file, content, replace)
     if not (top / ".git").exists():
-        lines.append("This is no git repository yet. GitHub looks for .github/ only at its top.")
+        lines.append("This is not a git repository yet. GitHub looks for .github/ only at its top.")
     if ignored := git_ignored.among(root / name for name in SETTINGS if (root / name).is_file()):
         names = " and ".join(sorted(path.name for path in ignored))
         lines.append(f"Git ignores {names}, so CI lacks the Variables and connections in there.")
@@ -118,6 +118,6 @@ def _save(workspace: Workspace, file: Path, content: bytes, replace: bool) -> li
         raise BadInput(
             f"{shown} cannot be written.",
             evidence=f"{error.strerror}: {error.filename}",
-            next_step="Move that out of the way, then try again.",
+            next_step="Move or rename what is in the way, then try again.",
         ) from None
     return [f"Wrote {shown}.", *lines]

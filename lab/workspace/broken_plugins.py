@@ -21,7 +21,7 @@ def next_step(workspace: Workspace, component: str, log: str | None = None) -> s
     frames = [frame for frame in FRAME.finditer(trace) if frame["file"].startswith(f"{folder}/")]
     if frames:
         place = f"{frames[-1]['file']}, line {frames[-1]['line']}"
-        return f"A plugin failed at {place}. Repair it or move it out of {folder}/, {RESTART}"
+        return f"A plugin failed at {place}. Fix the plugin or move it out of {folder}/, {RESTART}"
     files = sorted(map(workspace.shown, workspace.project.plugins.rglob("*.py")))
     # An error in what a plugin registers is raised later, by Airflow's own code for plugins.
     if not files or (log is not None and not re.search(r", in \w*plugin", trace)):
@@ -29,5 +29,5 @@ def next_step(workspace: Workspace, component: str, log: str | None = None) -> s
     names = ", ".join(files[:MAX_FILES_NAMED]) + (", …" if files[MAX_FILES_NAMED:] else "")
     return (
         f"A plugin may be the cause: {names}. `lab logs {component}` has the error. "
-        f"Repair the plugin or move it out of {folder}/, {RESTART}"
+        f"Fix the plugin or move it out of {folder}/, {RESTART}"
     )

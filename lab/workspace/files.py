@@ -44,7 +44,9 @@ def disk_full(path: Path) -> LabFault:
     return LabFault(
         "The disk is full.",
         evidence=f"There is no room to write to {path}",
-        next_step="Make room on that disk, then try again. What was saved before is unharmed.",
+        next_step=(
+            "Free some space on that disk, then try again. What was saved before is unharmed."
+        ),
     )
 
 

@@ -28,7 +28,7 @@ def check(workspace: Workspace) -> None:
         raise LabFault(
             f"Airflow's database, {workspace.shown(workspace.database)}, is damaged.",
             evidence=f"SQLite says: {damage}",
-            next_step="Run `lab reset`, which wipes Airflow's history. "
+            next_step="Run `lab reset`, which deletes Airflow's history. "
             "Your DAG files, notebooks and progress stay.",
         )
 

@@ -38,7 +38,7 @@ def read(file: Path, name: str, encoding: str = "utf-8-sig", limit: int = MAX_FI
 def malformed(where: str, why: str) -> BadInput:
     """It never quotes the line, which may hold a password."""
     return BadInput(
-        f"The lab cannot read {where}.", evidence=why, next_step="Repair that, then try again."
+        f"The lab cannot read {where}.", evidence=why, next_step="Fix that error, then try again."
     )
 
 

@@ -45,7 +45,7 @@ def test_a_time_without_an_offset_is_in_the_dags_zone(when):
         ("10/02/2022", "October or February"),
         ("2022-02-30", "day"),
         ("", "year-month-day"),
-        (2022 - 10 - 2, "in quotes"),
+        (2022 - 10 - 2, "a datetime or a string"),
         ("2022-11-06T01:30", "twice or not at all"),
         ("2022-03-13T02:30", "twice or not at all"),
     ],

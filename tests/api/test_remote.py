@@ -16,7 +16,7 @@ def test_what_is_no_address_gets_an_example(url):
 
 
 def test_a_login_in_the_address_is_refused_and_not_repeated():
-    with pytest.raises(lab.BadInput, match="The address holds a login") as error:
+    with pytest.raises(lab.BadInput, match="The URL contains a login") as error:
         lab.connect("http://admin:abc@127.0.0.1:1")
     assert "abc" not in str(error.value)
 
@@ -31,8 +31,8 @@ def test_a_closed_port_is_named_at_once():
     ("options", "words"),
     [
         ({"token": "a.b.c", **LOGIN}, "were both given"),
-        ({"token": "a.b\n.c"}, "holds a line break"),
-        ({"token": "토큰"}, "a character that no token has"),
+        ({"token": "a.b\n.c"}, "contains a line break"),
+        ({"token": "토큰"}, "an invalid character"),
         ({"username": "admin", "password": 1234}, "is not a string"),
         ({"read_only": "False", **LOGIN}, "neither True nor False"),
     ],

@@ -128,7 +128,7 @@ def test_only_the_asked_runs_start_and_edits_that_servers_hold_restart_them(team
     assert "include/unit.txt" in edit("unit.txt")
     (team.workspace.root / ".env").write_text("STAGE=new\n")
     assert results(run.clear()) == ["new"] * 4
-    assert "Restarted Airflow, to take up a change to include/rates.py" in capsys.readouterr().err
+    assert "Restarted Airflow, to load a change to include/rates.py" in capsys.readouterr().err
     assert restarts.changes(team.workspace) == []
 
     assert list(team.dag("by_environment").operators) == ["new"]
@@ -136,7 +136,7 @@ def test_only_the_asked_runs_start_and_edits_that_servers_hold_restart_them(team
     dag = team.dag("asked")
     assert (dag.paused, dag.schedule_held) == (False, True)
     assert kinds(team, "asked") == ["backfill", "manual"]
-    assert "Its schedule is held" in str(dag.explain())
+    assert "The lab has turned its schedule off" in str(dag.explain())
     assert team.api.get("/dags/asked")["next_dagrun_run_after"] is None  # as the UI shows it
     dag.unpause()
     assert kinds(team, "asked")[-1] == "scheduled"

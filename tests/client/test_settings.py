@@ -125,7 +125,7 @@ def test_a_slack_connection_to_a_stand_in_gives_both_hooks_an_address(af):
         ("http://host?__extra__=hunter2", "not a JSON object"),
         ("http://http://hunter2@host", "http:// twice"),
         ('{"conn_type": "http", "port": 99999999999}', "not a number up to"),
-        (None, "must be text"),
+        (None, "must be a string"),
     ],
 )
 def test_a_bad_uri_is_refused_and_not_shown(uri, cause):

@@ -48,7 +48,7 @@ def test_a_value_arrives_as_it_was_given(value):
         ({"returns": {"mean": float("nan")}}, "JSON has no nan"),
         ({"returns": ENDLESS}, "recursion"),
         ({"returns": "x" * 1_000_001}, "the limit is 1,000,000"),
-        ({"returns": ValueError("x")}, "give it as `raises=`"),
+        ({"returns": ValueError("x")}, "pass it as `raises=`"),
         ({"returns": 1, "raises": ValueError}, "cannot both return and raise"),
         ({"raises": "no answer came"}, "takes an exception, its class or its name"),
         ({"raises": dict}, "takes an exception, its class or its name"),

@@ -95,12 +95,12 @@ def test_how_each_sensor_waited(af, add):
     run = af.trigger("timeline_sensors").wait()
     assert [row.notes for row in run.timeline()] == [
         ("held its slot while it poked",),
-        ("gave up its slot between pokes",),
-        ("gave up its slot while deferred",),
+        ("released its slot between pokes",),
+        ("released its slot while deferred",),
     ]
     run["deferred"].clear()
     assert lines(run.wait().timeline()) == [
-        "1 | deferred | success, try 2 | waited for rescheduled; gave up its slot while deferred",
+        "1 | deferred | success, try 2 | waited for rescheduled; released its slot while deferred",
         "- | poking | success | ended before the run was cleared",
         "- | rescheduled | success | ended before the run was cleared",
     ]

@@ -99,7 +99,7 @@ def test_the_core_dags_are_triggered_backfilled_and_explained_in_a_notebook(
     for words in [
         f"Connected to Airflow {server.version} at {server.url}, with the right to make changes.",
         "failed_job failed.",
-        "The on_failure_callback of failed_job raised an error",
+        "The on_failure_callback of failed_job raised an exception",
         "XComs of xcom_tutorial",
         "Welcome aboard, a parcel",
         "Backfill of backfill_tutorial: success (3 success)",
@@ -251,7 +251,7 @@ def test_a_log_that_airflow_cannot_find_is_not_called_empty(server, failed):
     folder = server.home / "logs" / "dag_id=looked_at"
     hidden = folder.rename(folder.with_name("hidden"))
     try:
-        assert "wrote nothing" not in str(failed["work"].log())
+        assert "printed nothing" not in str(failed["work"].log())
         assert "work failed, and the lab could not read its log." in failed.explain()
     finally:
         hidden.rename(folder)

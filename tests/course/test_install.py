@@ -64,7 +64,7 @@ def folder(request, monkeypatch):
 
 def test_it_brings_what_is_new_and_leaves_what_was_changed(folder):
     (folder / LESSON).write_text("my notes")
-    assert f"Left as you changed them:\n  {LESSON}\nFor" in course.lay_out(folder)
+    assert f"Not updated, because you changed them:\n  {LESSON}\nFor" in course.lay_out(folder)
     assert outdated(folder) == [LESSON]
     assert (folder / LESSON).read_text() == "my notes"
 

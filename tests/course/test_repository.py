@@ -160,7 +160,7 @@ def team(root, started, monkeypatch):
 
 
 def test_up_says_where_it_departs_from_the_project(started):
-    assert "lead to the lab's inbox: team_slack, bot." in started
+    assert "redirected to the lab's inbox: team_slack, bot." in started
     assert "warehouse  (postgres at warehouse.invalid:5432)" in started
     assert "AIRFLOW__CORE__EXECUTOR\n  AIRFLOW__DATABASE__SQL_ALCHEMY_CONN" in started
     assert "could not import plugins/broken_plugin.py" in started
@@ -337,5 +337,5 @@ def test_the_other_commands_work_inside_and_only_the_state_folder_is_written(tea
 def test_a_changed_plugin_is_taken_up_by_a_restart(team, root, capsys):
     (root / "plugins" / "broken_plugin.py").write_text("")
     team.dag("regional_sales")
-    assert "Restarted Airflow, to take up a change to plugins/" in capsys.readouterr().err
+    assert "Restarted Airflow, to load a change to plugins/" in capsys.readouterr().err
     assert not [e for e in team.import_errors() if e.file.startswith("plugins/")]

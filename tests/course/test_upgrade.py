@@ -85,7 +85,7 @@ def test_everything_is_there_and_mended_before_and_after_lab_init(request, used,
     files, secrets = users_files(used), json.loads(used.state_file.read_bytes())["secrets"]
     assert b"with my notes" in files[used.root / EDITED[0]]
     if used.state.runtime == "embedded":  # on Compose, the command runs in the release's container
-        assert "has yet to be upgraded" in command(used.root, "airflow", "db", "migrate").stderr
+        assert "has not been upgraded yet" in command(used.root, "airflow", "db", "migrate").stderr
 
     af = lab.start(used.root)
     assert "the database of Airflow 3.3.2 is kept in" in capsys.readouterr().err
@@ -97,7 +97,7 @@ def test_everything_is_there_and_mended_before_and_after_lab_init(request, used,
     assert_the_faults_are_mended(af, "before_init")
 
     run("lab", "down", cwd=used.root)
-    assert f"Left as you changed them:\n  {EDITED[0]}\nFor" in run(
+    assert f"Not updated, because you changed them:\n  {EDITED[0]}\nFor" in run(
         "lab", "init", ".", cwd=used.root
     )
     outdated = [n for n, new in course.files().items() if (used.root / n).read_bytes() != new]

@@ -29,7 +29,7 @@ def test_each_callback_is_accounted_for(told):
         f"{notifier} flaky, from default_args, was not called: the task succeeded on a later try.",
         f"{notifier} many[0], many[1], from default_args, was not called: the task succeeded.",
         "The on_failure_callback of after was not called: "
-        "the task never ran, since a task before it failed.",
+        "the task never ran, since an upstream task failed.",
     ]
     assert [line.rpartition(": ")[2] for line in alerts.inbox] == ["broken failed", "None"]
     assert alerts.inbox[1].startswith("The inbox got a message in #alerts, from `blame`")
@@ -39,7 +39,7 @@ def test_each_callback_is_accounted_for(told):
 def test_a_run_that_timed_out_calls_no_tasks_callback(told):
     run = told.run("alerts", "timeout")
     for view in (run.alerts(), run.explain()):
-        assert "was not called: the run passed its `dagrun_timeout`" in str(view)
+        assert "was not called: the run exceeded its `dagrun_timeout`" in str(view)
         assert "The DAG itself has no on_failure_callback" in str(view)
     local = told.af._local
     assert not recorded.may_call(local, facts.for_alerts(local, run.dag_id, run.run_id))
@@ -55,7 +55,7 @@ def test_a_wait_for_a_message_that_cannot_come_stops_with_the_account(told):
     run = told.run("alerts", "timeout")
     with pytest.raises(lab.Stuck, match="and none will") as caught:
         told.af.slack.wait_for("too slow", since=run, timeout=45)
-    assert "the run passed its `dagrun_timeout`" in caught.value.evidence
+    assert "the run exceeded its `dagrun_timeout`" in caught.value.evidence
 
 
 def test_the_wait_goes_on_while_a_triggered_run_may_post(told):

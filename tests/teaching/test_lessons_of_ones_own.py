@@ -95,7 +95,7 @@ def test_saved_outputs_hold_nothing_local_and_nbval_names_a_cell_that_differs(af
     finally:
         (af.workspace.root / "notebooks" / file.name).unlink()
     assert failed.value.what == (
-        'ours.ipynb: code cell 3, under "A step", gives another output than is saved.'
+        'ours.ipynb: code cell 3, under "A step", gives output that differs from the saved output.'
     )
     assert all(words in failed.value.evidence for words in ("6 * 9", "42", "54"))
 

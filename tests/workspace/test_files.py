@@ -20,7 +20,7 @@ def test_a_refused_write_keeps_the_old_file_and_leaves_no_draft(tmp_path, monkey
 
     write_atomic(file := tmp_path / "progress.json", b"old")
     monkeypatch.setattr(os, "fsync", refuse)
-    with pytest.raises(lab.LabFault, match=f"(?s){words}.*progress.json.*Next: Make"):
+    with pytest.raises(lab.LabFault, match=f"(?s){words}.*progress.json.*Next: (Free|Make)"):
         write_atomic(file, b"new")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {file.name: b"old"}
 

@@ -28,7 +28,7 @@ def keep(workspace: Workspace) -> None:
         overrides.write(workspace, overrides.Override(python=own.program))
         notice(
             f"{obstacle} It stays on the lab's own Python, with its history and your packages. To "
-            "follow its files, run `lab reset` and `lab up --airflow auto`.",
+            "use the version in its files, run `lab reset` and `lab up --airflow auto`.",
             always=True,
         )
     elif not obstacle and not choice.python and workspace.state.runtime == "embedded":

@@ -15,7 +15,7 @@ from lab.diagnosis.topics import Topic
 from lab.display.text import clip
 
 
-@finds(Section.GREEN, "task-callback", "A task's callback raised")
+@finds(Section.GREEN, "task-callback", "A task's callback raised an exception")
 def of_tasks(facts: Facts) -> Iterator[Diagnosis]:
     by_error: dict[tuple[str, str], tuple[Raised, list[str]]] = {}
     for task in facts.ordered:
@@ -28,7 +28,7 @@ def of_tasks(facts: Facts) -> Iterator[Diagnosis]:
         yield _diagnosis(facts, "task-callback", f"The {kind} of {listed(names)}", error)
 
 
-@finds(Section.GREEN, "dag-callback", "The DAG's callback raised")
+@finds(Section.GREEN, "dag-callback", "The DAG's callback raised an exception")
 def of_dag(facts: Facts) -> Iterator[Diagnosis]:
     kind = kind_for(facts)
     if facts.callback_pending and "dag-processor" in facts.stopped:
@@ -49,7 +49,7 @@ def of_deadline(facts: Facts) -> Iterator[Diagnosis]:
     for missed in facts.missed_deadlines:
         if missed.state != "failed":
             continue
-        fix = "Repair the callback."
+        fix = "Correct the callback."
         if "UndefinedError" in missed.error:
             fix = (
                 "Its templates get only `dag_run` and `deadline`. "
@@ -73,15 +73,15 @@ def called(facts: Facts) -> Iterator[Diagnosis]:
             f"The {place.name} never runs: `{function}` is called where it should be passed.",
             f"It is in {facts.file}, line {place.line}.\n"
             "So it runs each time that the file is parsed, and the callback is its result, None.",
-            f"Pass `{function}` with no brackets, or `functools.partial({function}, ...)` to give "
-            "it arguments. Airflow adds the context as one more.",
+            f"Pass `{function}` with no parentheses, or `functools.partial({function}, ...)` to "
+            "give it arguments. Airflow adds the context as the last argument.",
             Topic.CALLBACKS,
         )
 
 
 def notes(facts: Facts) -> Iterator[str]:
     if facts.callback_pending and "dag-processor" not in facts.stopped:
-        yield f"The DAG's {kind_for(facts)} has yet to finish."
+        yield f"The DAG's {kind_for(facts)} has not finished yet."
     if facts.is_remote or not (facts.calls or "_callback" in facts.text or _has_any(facts)):
         return
     account = alerts.account(facts)
@@ -108,9 +108,9 @@ def kind_for(facts: Facts) -> str:
 
 
 def _diagnosis(facts: Facts, rule: str, subject: str, error: Raised) -> Diagnosis:
-    what = f"{subject} raised an error, so its alert may never have gone out."
+    what = f"{subject} raised an exception, so its alert may not have been sent."
     evidence = error.quote
-    fix = "Repair the callback, then run the DAG again and check that the alert arrives."
+    fix = "Correct the callback, then run the DAG again and check that the alert arrives."
     if cause := causes.of(facts, error):
         evidence += f"\n{cause.because[0].upper()}{cause.because[1:]}."
         fix = cause.fix

@@ -46,14 +46,14 @@ def no_date(facts: Facts, error: Raised) -> Cause | None:
     )
 
 
-@finds(Section.FAILURE, "removed-date", "A name for a date that Airflow 3 dropped is used")
+@finds(Section.FAILURE, "removed-date", "The code uses a date variable that Airflow 3 removed")
 def old_date(facts: Facts, error: Raised) -> Cause | None:
     if not OLD_DATES.fullmatch(name := _missing_from_context(error)):
         return None
     return Cause(
         "removed-date",
         f"it uses `{name}`, which Airflow 3 no longer has",
-        "Work from `dag_run.logical_date or dag_run.run_after`. `lab.scan` finds such old names.",
+        "Use `dag_run.logical_date or dag_run.run_after`. `lab.scan` finds such old names.",
         Topic.OLD_CONTEXT,
     )
 
@@ -119,13 +119,13 @@ def again(facts: Facts, task: Task | None) -> str:
 def at_breakpoint(facts: Facts, error: Raised, task: Task | None) -> Cause | None:
     if not any(file.endswith("/bdb.py") for file in error.files):
         return None
-    fix = "Take the `breakpoint()` out, and print what you want to see."
+    fix = "Remove the `breakpoint()`, and print what you want to see."
     if task and not facts.is_remote:
         words = ["lab", "airflow", "tasks", "test", facts.dag_id, task.task_id, facts.run.run_id]
         words += ["--map-index", str(task.map_index)] if task.map_index >= 0 else []
         fix = (
             f"Run the task in a terminal, with this run's conf, dates and XComs: "
-            f"`{shlex.join(words)}`. There `p NAME` prints a variable, and `c` goes on. "
+            f"`{shlex.join(words)}`. There `p NAME` prints a variable, and `c` continues. "
             "Its outcome there becomes the task's state in this run."
         )
     because = "it stops at a `breakpoint()`, and a worker has no keyboard for the debugger to read"

@@ -47,7 +47,10 @@ def by_template(record: Try, given: Given) -> str:
     if read and before and before.type != value.type:
         note = f"{start}, although {values.name_of(read)} is a {before.type}. "
         if before.type == "str" and "var.json" not in given.source:
-            return f"{note}`render_template_as_native_obj` converts a string that reads as Python."
+            return (
+                f"{note}`render_template_as_native_obj` converts a string that looks like a "
+                "Python literal."
+            )
         if value.type == "str" and read.kind == "XCom":
             return (
                 f"{note}A template gives a string. To keep the type, pass the task's `.output`, as "
@@ -56,7 +59,7 @@ def by_template(record: Try, given: Given) -> str:
     # A number, on the other hand, may well have been a string from the start.
     if value.type == "str" and (kind := _reads_as(value)) in ("list", "dict", "bool", "None"):
         return (
-            f"{start}. A template gives a string, even where that reads as {kind}. Convert it in "
+            f"{start}. A template gives a string, even if it looks like {kind}. Convert it in "
             "the task, or give the DAG `render_template_as_native_obj=True`."
         )
     return ""

@@ -140,7 +140,7 @@ def _how_each_came_to_run(facts: Facts) -> Iterator[str]:
         yield (
             f"{listed(task.name for task in again)} ran more than once. Each try starts from the "
             "beginning, so what an earlier try wrote may be written twice. "
-            f'`run["{again[0].name}"].log(1)` has the first.'
+            f'`run["{again[0].name}"].log(1)` shows the first try.'
         )
     skipped = {task.task_id for task in facts.tasks_in("skipped")}
     for task in reversed(first.values()):

@@ -92,11 +92,11 @@ def _marked_run(facts: Facts) -> Diagnosis | None:
     if not facts.marked():
         return None
     what = "The run was marked failed, through Airflow's UI or API."
-    fix = "To run it after all, use `run.clear()`."
+    fix = "To run it again, use `run.clear()`."
     return Diagnosis("marked-failed", what, "", fix, Topic.MARKING)
 
 
-@finds(Section.FAILURE, "run-timeout", "The run passed its `dagrun_timeout`")
+@finds(Section.FAILURE, "run-timeout", "The run exceeded its `dagrun_timeout`")
 def _timed_out(facts: Facts) -> Diagnosis | None:
     if not (facts.timed_out and facts.version.run_timeout):
         return None
@@ -107,7 +107,7 @@ def _timed_out(facts: Facts) -> Diagnosis | None:
             f"The limit is {facts.version.run_timeout.total_seconds():g} s.",
             *_others(facts, facts.tasks_in("failed")),
         ),
-        "Find the task that was slow or waiting, or raise the limit.",
+        "Find the task that was slow or waiting, or increase the limit.",
         Topic.LATE_RUNS,
     )
 
@@ -130,7 +130,7 @@ def _cancelled(facts: Facts) -> Diagnosis | None:
 @finds(
     Section.FAILURE,
     "nothing-to-map",
-    "A task is mapped over what another returns, and that returned nothing",
+    "A task is mapped over the result of a task that returned nothing",
 )
 def _nothing_to_map(facts: Facts) -> Diagnosis | None:
     if Gap.XCOMS in facts.gaps:
@@ -142,7 +142,7 @@ def _nothing_to_map(facts: Facts) -> Diagnosis | None:
                 return Diagnosis(
                     "nothing-to-map",
                     f"The run failed: {task.name} is mapped over what {source.name} returns, "
-                    "and that returned nothing.",
+                    "and that task returned nothing.",
                     "",
                     f"Return a list or a dict from {source.name}.",
                     Topic.MAPPING,
@@ -158,7 +158,7 @@ def _no_failed_task(facts: Facts) -> Diagnosis:
     fix = f"Read the scheduler's reason in {facts.log_of('scheduler')}."
     if stopped := facts.tasks_in("upstream_failed"):
         fix = (
-            f"If a task before {stopped[0].name} failed and was cleared alone, use "
+            f"If a task upstream of {stopped[0].name} failed and was cleared alone, use "
             f'`run["{stopped[0].name}"].clear()` too. Otherwise check its trigger rule against '
             "the states of its upstream tasks."
         )
@@ -173,7 +173,7 @@ def _marked(facts: Facts, task: Task) -> Diagnosis | None:
     if not facts.marked(task):
         return None
     what = f"{task.name} was marked failed, through Airflow's UI or API."
-    fix = f'To run it after all, use `run["{task.name}"].clear()`.'
+    fix = f'To run it again, use `run["{task.name}"].clear()`.'
     return Diagnosis("marked-failed", what, "", fix, Topic.MARKING)
 
 
@@ -186,7 +186,7 @@ def _forced(facts: Facts, task: Task) -> Diagnosis | None:
     if not _was_forced(facts, task):
         return None
     what = f"{task.name} failed: the DAG's `fail_fast` stopped it when another task failed."
-    return Diagnosis("fail-fast", what, "", "Repair the task that failed first.")
+    return Diagnosis("fail-fast", what, "", "Correct the task that failed first.")
 
 
 def _stubbed(facts: Facts, task: Task) -> Diagnosis | None:
@@ -202,7 +202,7 @@ def _child_failed(facts: Facts, task: Task) -> Diagnosis | None:
         return None
     for child in facts.children:
         if child.cause == task.task_id and (why := of_child(facts, child)):
-            fix = f"Repair {child.dag_id}, or the conf that it is given, "
+            fix = f"Correct {child.dag_id}, or the conf that it is given, "
             fix += f"then {causes.again(facts, task)}."
             if _triggers_the_same_run(facts, task):
                 fix += f" First give {task.name} `reset_dag_run=True`: the child's run exists now."
@@ -224,7 +224,7 @@ def _triggers_the_same_run(facts: Facts, task: Task) -> bool:
     return bool(facts.run.logical_date) and is_named and not resets
 
 
-@finds(Section.FAILURE, "run-exists", "A `TriggerDagRunOperator` found its run there already")
+@finds(Section.FAILURE, "run-exists", "A `TriggerDagRunOperator` found that its run already exists")
 def _run_exists(facts: Facts, task: Task) -> Diagnosis | None:
     if not (entry := facts.logged(task, "Dag Run already exists")):
         return None
@@ -238,8 +238,8 @@ def _run_exists(facts: Facts, task: Task) -> Diagnosis | None:
     )
 
 
-@finds(Section.FAILURE, "task-timeout", "The task passed its `execution_timeout`")
-@finds(Section.FAILURE, "sensor-timeout", "A sensor passed its `timeout`")
+@finds(Section.FAILURE, "task-timeout", "The task exceeded its `execution_timeout`")
+@finds(Section.FAILURE, "sensor-timeout", "A sensor exceeded its `timeout`")
 def _ran_out_of_time(facts: Facts, task: Task) -> Diagnosis | None:
     error = exception_of(facts, task)
     if not error or error.type not in ("AirflowSensorTimeout", "AirflowTaskTimeout"):
@@ -250,11 +250,14 @@ def _ran_out_of_time(facts: Facts, task: Task) -> Diagnosis | None:
         rule, because = "task-timeout", "it ran longer than its `execution_timeout`"
         evidence = lines(f"The limit is {limit.total_seconds():g} s.", sought)
         evidence = lines(evidence, error.quote.partition("\n")[2].replace("Raised", "Stopped"))
-        fix = "Find what was slow or waiting, or raise the limit."
+        fix = "Find what was slow or waiting, or increase the limit."
     else:
         rule, because = "sensor-timeout", "what it waited for did not come within its `timeout`"
         evidence = lines(error.quote, sought)
-        fix = "Check that it looks for the right thing, and that this is made; or raise `timeout`."
+        fix = (
+            "Check what the sensor looks for and whether anything creates it, or increase "
+            "`timeout`."
+        )
     what = f"{task.name} failed: {because}."
     if diagnosis := sensors.cannot_succeed(facts, task):
         return replace(diagnosis, what=what, evidence=lines(diagnosis.what, diagnosis.evidence))
@@ -277,7 +280,9 @@ def _raised(facts: Facts, task: Task) -> Diagnosis | None:
     if cause := causes.of(facts, error, task):
         what = f"{task.name} failed: {cause.because}."
         return Diagnosis(cause.rule, what, lines(evidence, cause.evidence), cause.fix, cause.topic)
-    fix = f'Repair the cause, and run it again. `run["{task.name}"].log()` has the whole log.'
+    fix = (
+        f'Correct the error, and run the task again. `run["{task.name}"].log()` has the whole log.'
+    )
     return Diagnosis("task-failed", f"{task.name} failed.", evidence, fix)
 
 

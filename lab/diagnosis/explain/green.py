@@ -15,14 +15,14 @@ from lab.diagnosis.topics import Topic
 @finds(
     Section.FAILURE,
     "hidden-failure",
-    "The run is green though a task failed, because of a leaf or a teardown",
+    "The run succeeded although a task failed, because of a leaf or a teardown",
 )
 def hidden_failure(facts: Facts) -> Iterator[Diagnosis]:
     """Airflow gives a run the state of its leaves, and by default a teardown is not one."""
     if facts.run.state != "success" or not (failed := facts.tasks_in("failed")) or facts.marked():
         return
     name = failed[0].task_id
-    what = "The run is green all the same: only its last tasks, the leaves, decide that."
+    what = "The run succeeded anyway: only its leaf tasks, the last ones, decide its state."
     if Gap.OLD_VERSION in facts.gaps:
         fix = f"Add a last task after {name} that keeps the default trigger rule."
         yield Diagnosis("hidden-failure", what, "", fix, Topic.HIDDEN_FAILURE)
@@ -42,8 +42,8 @@ def hidden_failure(facts: Facts) -> Iterator[Diagnosis]:
         if task_id not in broken and broken.intersection(task.upstream)
     ]
     if name not in counted:
-        evidence = f"{name} is a teardown, and a teardown does not count."
-        fix = f"To make it count, add a last task after both {name} and the work before it. "
+        evidence = f"{name} is a teardown, and a teardown's failure does not fail the run."
+        fix = f"To make it fail the run, add a last task after both {name} and the work before it. "
         fix += "`on_failure_fail_dagrun=True` alone would hide a failure of that work."
     elif absorbing:
         task_id, rule = absorbing[0]
@@ -54,13 +54,16 @@ def hidden_failure(facts: Facts) -> Iterator[Diagnosis]:
         fix = f"If {task_id} cleans up, make it a teardown: `.as_teardown()`. Or add a last task "
         fix += f"after {name} that keeps the default trigger rule."
         if rule in ("one_failed", "all_failed"):
-            fix = f"If {task_id} reports the failure, use an `on_failure_callback` in its place, "
-            fix += "or let it raise an error at its end."
+            fix = f"If {task_id} reports the failure, use an `on_failure_callback` instead, "
+            fix += "or make that task raise an exception at its end."
         elif rule == TEARDOWN_RULE:
             evidence += f"\nWith `on_failure_fail_dagrun=True`, the teardown {task_id} counts."
             fix = f"Add a last task after both {name} and {task_id}, with the default trigger rule."
     else:
-        evidence, fix = f"Leaves: {listed(leaves)}", "Clear the run to have Airflow judge it again."
+        evidence, fix = (
+            f"Leaves: {listed(leaves)}",
+            "Clear the run to have Airflow set its state again.",
+        )
     yield Diagnosis("hidden-failure", what, evidence, fix, Topic.HIDDEN_FAILURE)
 
 
@@ -71,7 +74,11 @@ def _counts(facts: Facts, task_id: str) -> bool:
     return all(task.state != "failed" for task in facts.instances([task_id]))
 
 
-@finds(Section.GREEN, "no-tasks", "A green run has no tasks, such as one dated before `start_date`")
+@finds(
+    Section.GREEN,
+    "no-tasks",
+    "A successful run has no tasks, such as one dated before `start_date`",
+)
 def no_tasks(facts: Facts) -> Iterator[Diagnosis]:
     if facts.run.state != "success" or facts.tasks:
         return
@@ -80,12 +87,12 @@ def no_tasks(facts: Facts) -> Iterator[Diagnosis]:
     fix = "Check that the DAG has tasks, and that their start_date and end_date cover this date."
     if when and start and when < start:
         evidence = f"Its logical date is before the DAG's start_date, {facts.label(start)}."
-        fix = "Use a later date or an earlier start_date, or backfill: that ignores start_date."
+        fix = "Use a later date or an earlier start_date, or a backfill, which ignores start_date."
     elif when and end and when > end:
         evidence = f"Its logical date is after the DAG's end_date, {facts.label(end)}."
-        fix = "Use an earlier date or a later end_date, or backfill: that ignores end_date."
+        fix = "Use an earlier date or a later end_date, or a backfill, which ignores end_date."
     yield Diagnosis(
-        "no-tasks", "The run is green, but no task ran.", evidence, fix, Topic.EMPTY_RUN
+        "no-tasks", "The run succeeded, but no task ran.", evidence, fix, Topic.EMPTY_RUN
     )
 
 
@@ -93,14 +100,14 @@ def no_tasks(facts: Facts) -> Iterator[Diagnosis]:
 def children(facts: Facts) -> Iterator[Diagnosis]:
     # Not under a failed parent, whose view would then depend on how far its children had got.
     for child in facts.children if facts.run.state == "success" else ():
-        started = f"The run is green, but the run of {child.dag_id} that {child.cause} started"
+        started = f"The run succeeded, but the run of {child.dag_id} that {child.cause} started"
         if why := failures.of_child(facts, child):
             yield Diagnosis(
                 "child-failed",
                 f"{started} failed.",
                 why,
-                f"Repair {child.dag_id}, or what it is given. A TriggerDagRunOperator fails with "
-                "its child only if it has `wait_for_completion=True`.",
+                f"Correct {child.dag_id}, or the conf that it is given. A TriggerDagRunOperator "
+                "fails when its child run fails only if it has `wait_for_completion=True`.",
                 Topic.WAITING_FOR_CHILD,
             )
         elif diagnosis := waits.Waits(facts, timeouts=True).of_run(child.dag_id, child.run_id):

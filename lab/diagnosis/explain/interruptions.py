@@ -53,14 +53,14 @@ def killed(facts: Facts, task: Task) -> Diagnosis | None:
 @finds(
     Section.FAILURE,
     "log-too-large",
-    "The lab stopped the task, since the log of one try passed 250 MB",
+    "The lab stopped the task, since the log of one try exceeded 250 MB",
 )
 def log_too_large(facts: Facts, task: Task) -> Diagnosis | None:
     for event in facts.events_of(task):
         if event.event == LOG_LIMIT and event.try_number == task.try_number:
             return Diagnosis(
                 "log-too-large",
-                f"{task.name} failed: the lab stopped it, since its log passed {event.extra}.",
+                f"{task.name} failed: the lab stopped it, since its log exceeded {event.extra}.",
                 "Airflow itself has no such limit, and would let the log fill the disk.",
                 f'Look in `run["{task.name}"].log()` for a loop that never ends. Write bulky '
                 "output to a file, and print only a summary.",
@@ -87,7 +87,7 @@ def lost_heartbeat(facts: Facts, task: Task) -> Diagnosis | None:
 def silent(facts: Facts, task: Task) -> Diagnosis:
     log = facts.log(task)
     if not log and Gap.LOGS in facts.gaps:
-        fix = f'`run["{task.name}"].log()` says why Airflow does not give it.'
+        fix = f'`run["{task.name}"].log()` says why the log is not available.'
         return Diagnosis(
             "no-log", f"{task.name} failed, and the lab could not read its log.", "", fix
         )

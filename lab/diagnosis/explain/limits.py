@@ -51,7 +51,9 @@ def of_task(facts: Facts, task: Task) -> Iterator[Limit]:
 
 
 @finds(Section.PASSING, "full-pool", "The task's pool is full")
-@finds(Section.PASSING, "max-active-tasks", "A limit of the DAG or of the task is full")
+@finds(
+    Section.PASSING, "max-active-tasks", "A concurrency limit of the DAG or of the task is reached"
+)
 def _of_scheduler(facts: Facts, task: Task) -> Iterator[Limit]:
     load, definition = facts.load, facts.definition(task.task_id)
     executing = [other for other in load.holders if other.state in EXECUTING]

@@ -14,13 +14,13 @@ from lab.diagnosis.topics import Topic
 @finds(
     Section.GREEN,
     "template-used-early",
-    "Python cuts, converts or tests a template when the file is parsed",
+    "Python slices, converts or tests a template when the file is parsed",
 )
 def template_used_early(facts: Facts) -> Iterator[Diagnosis]:
     for place in facts.source.own(parse_time.templates_used_early):
         yield Diagnosis(
             "template-used-early",
-            f"Python works on the text `{redact(place.text)}`, not on its value.",
+            f"Python works on the string `{redact(place.text)}`, not on its rendered value.",
             f"It is in {facts.file}, line {place.line}.\n"
             "That line runs when the file is parsed, and Jinja is rendered only as a task starts.",
             "Do it inside the braces, as in `{{ ds.split('-')[0] }}`, or inside a task.",
@@ -42,8 +42,8 @@ def unsteady_value(facts: Facts) -> Iterator[Diagnosis]:
                 f"Each task gets a different value for {subject}.",
                 f"`{redact(place.text)}` is in {facts.file}, line {place.line}.\n"
                 "That line runs at each parse, and every task parses the file again.",
-                "Use what belongs to the run, such as `run_id` or `logical_date`. Or work the "
-                "value out in one task, and pass it to the others.",
+                "Use what belongs to the run, such as `run_id` or `logical_date`. Or compute the "
+                "value in one task, and pass it to the others.",
                 Topic.TOP_LEVEL_CODE,
             )
 
@@ -51,12 +51,17 @@ def unsteady_value(facts: Facts) -> Iterator[Diagnosis]:
 @finds(
     Section.GREEN,
     "missed-default-args",
-    "A task is made outside the DAG, and joins it without `default_args`",
+    "A task is created outside the DAG, and added without `default_args`",
 )
-@finds(Section.GREEN, "task-outside-dag", "A task is made outside the DAG, and never joins it")
+@finds(
+    Section.GREEN, "task-outside-dag", "A task is created outside the DAG, and never added to it"
+)
 def task_outside(facts: Facts) -> Iterator[Diagnosis]:
     code = facts.source.code
-    fix = "Make it inside the `with DAG(...)` block or the `@dag` function, or give it `dag=`."
+    fix = (
+        "Create the task inside the `with DAG(...)` block or the `@dag` function, or give it "
+        "`dag=`."
+    )
     for place in outside.tasks_outside(code):
         evidence = f"It is in {facts.file}, line {place.line}."
         if place.text in facts.definitions:
@@ -65,10 +70,12 @@ def task_outside(facts: Facts) -> Iterator[Diagnosis]:
                 n for dag in dags for n in outside.missed_defaults(code, dag, place.node)
             ]:
                 what = f"{place.text} did not get the DAG's `default_args`: {listed(missed)}."
-                evidence += "\nIt is made outside the DAG, and joining it later brings no defaults."
+                evidence += (
+                    "\nIt is created outside the DAG, and adding it later applies no defaults."
+                )
                 yield Diagnosis("missed-default-args", what, evidence, fix, Topic.WRITING_A_DAG)
         elif len(code.dags) == 1 and facts.definitions:
-            what = f"{place.text} never runs: it is made outside the DAG, and joined to no task."
+            what = f"{place.text} never runs: it is created outside the DAG, with no dependencies."
             yield Diagnosis("task-outside-dag", what, evidence, fix, Topic.WRITING_A_DAG)
 
 

@@ -147,7 +147,7 @@ def _from_this_run(facts: Facts, task: Task, pull: Lookup) -> Mistake | None:
         return None
     if pull.key == RETURN_VALUE and (not _keys(facts, source) or _is_stubbed(facts, source)):
         return None
-    fix = f"Use a `key` that {source} pushes, or push this one there."
+    fix = f"Use a `key` that {source} pushes, or push this key from that task."
     if _is_stubbed(facts, source):
         fix = f"Give the stub of {source} that key: `pushes={{{pull.key!r}: ...}}`."
     elif not _was_needed(facts, task, pull):

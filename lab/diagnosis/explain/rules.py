@@ -141,7 +141,7 @@ def advice(facts: Facts) -> str:
         return diagnosis.fix
     active = [task for task in facts.tasks if task.state not in (None, *FINISHED)]
     if active and all(task.is_sensor for task in active):
-        return f"Check that {active[0].name} waits for the right thing, and that this will come."
+        return f"Check that {active[0].name} waits for the right thing, and that it will arrive."
     slow = "If it is only slow, wait longer: `.wait(timeout=600)`."
     for task in facts.tasks_in("running"):
         is_waiting = task.is_sensor or task.rendered.get("wait_for_completion")

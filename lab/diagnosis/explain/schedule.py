@@ -38,7 +38,7 @@ def moving_start_date(facts: Facts) -> Iterator[Diagnosis]:
     for place in facts.source.moving_start_date()[:1]:
         yield Diagnosis(
             "moving-start-date",
-            f"The start date of {facts.dag_id} moves each time that its file is parsed.",
+            f"The start date of {facts.dag_id} changes each time that its file is parsed.",
             f"It is `{redact(place.text)}`, in {facts.file}, line {place.line}.\n"
             "Runs are counted from the start date, so they come late or never.",
             "Use a fixed date in the past, such as `start_date=datetime(2025, 1, 1)`.",
@@ -88,11 +88,11 @@ def no_dates(facts: Facts) -> Iterator[Diagnosis]:
     if dag.next_run_after or dag.next_date or not version.end_date:
         return
     evidence = f"Its end_date is {facts.label(version.end_date)}."
-    fix = "Give it a later end_date, or none."
+    fix = "Give the DAG a later end_date, or none."
     if version.start_date and version.start_date > version.end_date:
         evidence += f" That is before its start_date, {facts.label(version.start_date)}."
     elif not version.catchup and version.end_date < facts.now:
-        evidence += " That is past, and without catchup, past dates get no runs."
+        evidence += " That is in the past, and without catchup, past dates get no runs."
         fix = "Set `catchup=True`, or backfill its dates, or give it a later end_date."
     # A DAG that is run by hand or by backfills may well have no date left.
     if not facts.schedule.runs:
@@ -126,7 +126,9 @@ def warnings(facts: Facts) -> Iterator[Diagnosis]:
             fix = "Give each asset's name one URI, and each URI one name."
             yield Diagnosis("dag-warning", what, redact(message), fix, Topic.ASSETS)
         elif kind not in (MOVING, "non-existent pool"):  # other rules report these
-            yield Diagnosis("dag-warning", what, redact(message), "Change what it warns of.")
+            yield Diagnosis(
+                "dag-warning", what, redact(message), "Fix the problem that the warning names."
+            )
 
 
 def notes(facts: Facts) -> Iterator[str]:
@@ -150,7 +152,7 @@ def notes(facts: Facts) -> Iterator[str]:
     elif dag.next_date and not dag.next_run_after and not facts.is_remote:
         # lab.server.database.schedule_hold clears the latter.
         yield (
-            "Its schedule is held, so only the runs that you ask for start. "
+            "The lab has turned its schedule off, so only the runs that you ask for start. "
             f'`af.dag("{dag.dag_id}").unpause()` starts it. Under pytest a schedule starts no run.'
         )
     elif dag.next_date and not dag.next_run_after:  # Airflow 3.1, at `max_active_runs`
@@ -168,7 +170,7 @@ def notes(facts: Facts) -> Iterator[str]:
         yield (
             f"Airflow warns that {facts.file} builds a DAG from a value that changes at each parse "
             f"(line {listed(map(str, sorted(warned)))}), so each parse makes a new version of it. "
-            "Use a fixed value there, or work it out inside a task."
+            "Use a fixed value there, or compute it inside a task."
         )
 
 

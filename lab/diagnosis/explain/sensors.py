@@ -150,11 +150,11 @@ def _no_run(facts: Facts, task: Task, target: Target) -> Diagnosis | None:
     if target.nearest and not target.nearest.microsecond:
         evidence += f" Its nearest is {facts.label(target.nearest)}."
         if own and not own.microsecond and abs(own - target.nearest) < timedelta(days=1):
-            fix = f"To wait for that one, use `execution_delta={as_code(own - target.nearest)}`."
+            fix = f"To wait for that run, use `execution_delta={as_code(own - target.nearest)}`."
             fix = (
-                "To wait for that one, give no `execution_delta`." if own == target.nearest else fix
+                "To wait for that run, give no `execution_delta`." if own == target.nearest else fix
             )
-    what = f"{task.name} waits for a run of {other} with a logical date that no run of it has."
+    what = f"{task.name} waits for a run of {other} at a certain logical date, but there is none."
     return Diagnosis("sensor-no-run", what, evidence, fix, Topic.EXTERNAL_SENSORS)
 
 
@@ -187,7 +187,8 @@ def _wrong_state(facts: Facts, task: Task, target: Target) -> Diagnosis | None:
                 "sensor-wrong-state",
                 f"{task.name} waits for {target.dag_id}, where {name} has ended as {state}.",
                 f"That is its run of {facts.label(target.date)}.",
-                f'Repair and clear that run. With `{argument}=["{state}"]`, the sensor ends too.',
+                f'Correct the cause, and clear that run. With `{argument}=["{state}"]`, the '
+                "sensor stops waiting in that state.",
                 Topic.EXTERNAL_SENSORS,
             )
     return None

@@ -75,7 +75,11 @@ def notes(facts: Facts) -> Iterator[str]:
         yield f"{were(absent)} left out of this run by a task's own `start_date` or `end_date`."
 
 
-@finds(Section.SKIP, "join-skipped", "A task with `all_success` comes after both sides of a branch")
+@finds(
+    Section.SKIP,
+    "join-skipped",
+    "A task with `all_success` is downstream of both sides of a branch",
+)
 def skipped_join(facts: Facts) -> Iterator[Diagnosis]:
     """A task that needs both the side that a branch took and the side that it did not."""
     seen = set()
@@ -86,13 +90,17 @@ def skipped_join(facts: Facts) -> Iterator[Diagnosis]:
                 "join-skipped",
                 f"{task.task_id} was skipped because {skipped.name} was.",
                 f"{skipped.name} was skipped: {reason.root}.\n"
-                f"The trigger rule of {task.task_id} is `all_success`, which passes a skip on.",
+                f"The trigger rule of {task.task_id} is `all_success`, so it is skipped too.",
                 f'Give {task.task_id} `trigger_rule="none_failed_min_one_success"`.',
                 Topic.SKIPPED_JOIN,
             )
 
 
-@finds(Section.SKIP, "branch-not-downstream", "A branch chose a task that is not directly after it")
+@finds(
+    Section.SKIP,
+    "branch-not-downstream",
+    "A branch chose a task that is not directly downstream of it",
+)
 def distant_choice(facts: Facts) -> Iterator[Diagnosis]:
     """A branch follows only the tasks directly after it, and skips the way to any other."""
     for choice in facts.choices:
@@ -103,7 +111,8 @@ def distant_choice(facts: Facts) -> Iterator[Diagnosis]:
             if task.task_id not in direct and not on_the_way:
                 yield Diagnosis(
                     "branch-not-downstream",
-                    f"{choice.task_id} chose {task.task_id}, which is not directly after it.",
+                    f"{choice.task_id} chose {task.task_id}, which is not directly downstream of "
+                    "it.",
                     f"It can choose from: {listed(direct)}",
                     f"Return one of those, or add `{choice.task_id} >> {task.task_id}`.",
                     Topic.BRANCHING,
@@ -160,17 +169,20 @@ def _reasons(facts: Facts) -> dict[str, Reason]:
 def _own_reason(facts: Facts, task: Task) -> Reason | None:
     events = [event.event for event in facts.events_of(task)]
     if facts.marked(task):
-        return Reason("someone set that state, through Airflow's UI or API", "Clear it to run it.")
+        return Reason(
+            "someone set that state, through Airflow's UI or API", "Clear the task to run it."
+        )
     if "skip task" in events:
         return Reason(
-            "the DAG has `fail_fast`, and a task failed", "Without that, the others go on."
+            "the DAG has `fail_fast`, and a task failed",
+            "Without `fail_fast`, the other tasks continue.",
         )
     if not task.try_number:
         return None
     if facts.logged(task, "Dag Run already exists"):
         return Reason(
             "the run to trigger exists already, and `skip_when_already_exists` is set",
-            "`reset_dag_run=True` runs that one again.",
+            "`reset_dag_run=True` reruns the existing run.",
         )
     entry = facts.logged(task, "Skipping task.")
     # Before 3.2 only its log shows that a task skipped itself.
@@ -183,7 +195,8 @@ def _own_reason(facts: Facts, task: Task) -> Reason | None:
             f"{diagnosis.what} {diagnosis.evidence}" if diagnosis else sensors.sought(facts, task)
         )
         root = (
-            f"{task.task_id} gave up, and was skipped for its `soft_fail` or `never_fail`. {detail}"
+            f"{task.task_id} gave up, and was skipped because of its `soft_fail` or `never_fail`. "
+            f"{detail}"
         )
         return Reason(root.rstrip(". "), "Without that setting, it fails.")
     otherwise = "Any other exception fails it."
@@ -205,8 +218,8 @@ def _chosen(facts: Facts, task: Task) -> Reason | None:
             continue
         if any("LatestOnly" in other.operator for other in facts.instances([name])):
             return Reason(
-                f"{name} lets only the latest scheduled run go on",
-                f"A task that is not after {name} runs for every date.",
+                f"{name} lets only the latest scheduled run continue",
+                f"A task that is not downstream of {name} runs for every date.",
             )
         if is_passed_over:
             chosen = listed(_named(facts, choice) or choice.followed or ["no task"])
@@ -219,7 +232,7 @@ def _chosen(facts: Facts, task: Task) -> Reason | None:
         root = f"the short circuit {name} returned {redact(result) or 'a false value'}"
         if definition.trigger_rule in RUNS_AFTER_SKIPS and name not in definition.upstream:
             root += ", and overrides trigger rules without `ignore_downstream_trigger_rules=False`"
-        return Reason(root, "A true value lets the run go on.")
+        return Reason(root, "A true value lets the run continue.")
     return None
 
 
@@ -228,7 +241,9 @@ def _last_reason(facts: Facts, task: Task) -> Reason:
     ended_by_run = facts.timed_out or (facts.ended and facts.marked())
     upstream = facts.instances(definition.upstream)
     if ended_by_run and (definition.trigger_rule == "all_success" or task.try_number):
-        how = "passed its `dagrun_timeout`" if facts.timed_out else f"was marked {facts.run.state}"
+        how = (
+            "exceeded its `dagrun_timeout`" if facts.timed_out else f"was marked {facts.run.state}"
+        )
         otherwise = (
             "A task's own `execution_timeout` would fail it instead." if facts.timed_out else ""
         )

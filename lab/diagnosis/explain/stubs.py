@@ -22,7 +22,10 @@ def failure(facts: Facts, task: Task, error: Raised) -> Diagnosis | None:
     undo = f'`af.unstub("{facts.dag_id}", "{task.task_id}")` lets its own code run.'
     is_meant = f"raises {error.type}" in task.stub or error.type == "AirflowSensorTimeout"
     if is_meant:
-        what, fix = "its stub made it fail", f"Nothing, if that is what you test. {undo}"
+        what, fix = (
+            "its stub made it fail",
+            f"No fix is needed if you are testing this failure. {undo}",
+        )
     else:
         what, fix = "Airflow could not use its stub", f"Return what the real task would. {undo}"
     return Diagnosis("stubbed", f"{task.name} failed: {what}.", error.quote, fix)

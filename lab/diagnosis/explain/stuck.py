@@ -36,7 +36,7 @@ def dead_component(facts: Facts, what: str) -> Diagnosis:
 def dead_scheduler(facts: Facts) -> Diagnosis | None:
     if "scheduler" not in facts.stopped:
         return None
-    return dead_component(facts, "Airflow's scheduler is not running, so no run can go on.")
+    return dead_component(facts, "Airflow's scheduler is not running, so no run can continue.")
 
 
 @finds(Section.STUCK, "import-error", "The DAG's file no longer imports")
@@ -51,9 +51,9 @@ def unreadable(facts: Facts) -> Diagnosis | None:
         return Diagnosis("import-error", what, evidence, fix, Topic.IMPORT_ERROR, DagImportError)
     return Diagnosis(
         "dag-gone",
-        f"Airflow no longer finds {facts.dag_id}, so its runs will not go on.",
+        f"Airflow no longer finds {facts.dag_id}, so its runs will not continue.",
         f"{facts.file} {CHANGES[file.exists]}.",
-        "Put the DAG back under that id, and they will carry on.",
+        "Restore the DAG under that id, and its runs will continue.",
         Topic.WRITING_A_DAG,
     )
 
@@ -61,7 +61,7 @@ def unreadable(facts: Facts) -> Diagnosis | None:
 @finds(
     Section.STUCK,
     "paused",
-    "The DAG is paused, and the run has yet to start or has tasks to schedule",
+    "The DAG is paused, and the run has not started or has tasks to schedule",
 )
 def paused(facts: Facts) -> Diagnosis | None:
     if not facts.dag.paused:
@@ -69,7 +69,7 @@ def paused(facts: Facts) -> Diagnosis | None:
     # Tasks under way finish, and if they were the last, Airflow ends the run within a minute.
     if facts.run.state == "running" and not facts.tasks_in(*NEEDS_SCHEDULING):
         return None
-    what = f"{facts.dag_id} is paused, so its run will not go on."
+    what = f"{facts.dag_id} is paused, so its run will not continue."
     fix = f'Unpause it: `af.dag("{facts.dag_id}").unpause()`.'
     return Diagnosis("paused", what, "", fix, Topic.PAUSED_DAG)
 
@@ -107,7 +107,7 @@ def halted_backfill(facts: Facts) -> Diagnosis | None:
 def dead_triggerer(facts: Facts, task: Task) -> Diagnosis | None:
     if task.state != "deferred" or "triggerer" not in facts.stopped:
         return None
-    what = f"Airflow's triggerer is not running, so the deferred {task.name} cannot wake."
+    what = f"Airflow's triggerer is not running, so the deferred {task.name} cannot resume."
     return dead_component(facts, what)
 
 

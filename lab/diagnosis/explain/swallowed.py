@@ -39,8 +39,9 @@ def _in_shell(facts: Facts, task: Task) -> str | None:
     if not said:
         return None
     return (
-        f"{task.name} succeeded, though a command in it said: {redact(said[0]).rstrip('.')}. Only "
-        "the last command decides, unless the script begins with `set -eo pipefail`."
+        f"{task.name} succeeded, though one of its commands printed: "
+        f"{redact(said[0]).rstrip('.')}. Only the last command's exit code counts, unless the "
+        "script begins with `set -eo pipefail`."
     )
 
 
@@ -65,7 +66,7 @@ def _in_python(facts: Facts, task: Task) -> str | None:
         return None
     return (
         f"{task.name} succeeded, though it caught an error{where}: {redact(said[0]).rstrip('.')}. "
-        "A task fails only if the error gets out, so end the `except` block with `raise`."
+        "A task fails only on an uncaught exception, so end the `except` block with `raise`."
     )
 
 

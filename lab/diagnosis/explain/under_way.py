@@ -13,15 +13,15 @@ from lab.diagnosis.topics import Topic
 
 def progress(facts: Facts) -> Iterator[str]:
     if not facts.run.run_id:
-        yield f"A run of {facts.dag_id} is due, and the scheduler has yet to create it."
+        yield f"A run of {facts.dag_id} is due, and the scheduler has not created it yet."
     elif facts.run.state == "queued":
         yield "The run is queued: the scheduler has not started it."
     elif at := [task for task in facts.ordered if task.state not in (None, *FINISHED)]:
-        yield f"The run is still going: {listed(f'{task.name} is {task.state}' for task in at)}."
+        yield f"The run is still running: {listed(f'{task.name} is {task.state}' for task in at)}."
     elif left := facts.tasks_in(None):
-        yield f"The run is still going. Yet to start: {listed(task.name for task in left)}."
+        yield f"The run is still running. Not started yet: {listed(task.name for task in left)}."
     else:
-        yield "Every task has ended, and the scheduler has yet to end the run."
+        yield "Every task has ended, and the scheduler has not ended the run yet."
 
 
 def side_by_side(facts: Facts) -> Iterator[str]:
@@ -43,7 +43,7 @@ def behind(facts: Facts) -> Iterator[str]:
     """The tasks that have no state yet."""
     left = facts.tasks_in(None) if facts.run.state == "running" else []
     if held := [task.name for task in left if task.held_by_past]:
-        yield f"Waiting for the run before, by `depends_on_past`: {listed(held)}."
+        yield f"Waiting for the previous run, because of `depends_on_past`: {listed(held)}."
     if len(left) < len(facts.tasks) and (names := [t.name for t in left if not t.held_by_past]):
         yield f"Waiting for upstream tasks: {listed(names)}."
 
@@ -51,7 +51,7 @@ def behind(facts: Facts) -> Iterator[str]:
 @finds(
     Section.PASSING,
     "sensors-hold-slots",
-    "Poking sensors hold all of a limit, for something unknown",
+    "Sensors in poke mode hold every slot of a limit",
 )
 def full_limits(facts: Facts) -> Iterator[Diagnosis]:
     by_limit: dict[str, tuple[limits.Limit, list[str]]] = {}
@@ -65,7 +65,7 @@ def full_limits(facts: Facts) -> Iterator[Diagnosis]:
         if limit.holders and all(holder.is_sensor for holder in limit.holders):
             rule, topic = "sensors-hold-slots", Topic.SENSOR_SLOTS
             fix = f"{limits.RESCHEDULE} Or {limit.more}."
-            what += " Sensors hold every slot until what they wait for comes."
+            what += " Sensors hold every slot for as long as they wait."
         evidence = f"{limit.evidence(facts)}\nWaiting for one: {listed(names)}"
         yield Diagnosis(rule, what, evidence, fix, topic)
 
@@ -81,7 +81,7 @@ def too_many_runs(facts: Facts) -> Iterator[Diagnosis]:
     dates = [facts.label(date) for date in dated if not date.microsecond]
     yield Diagnosis(
         "max-active-runs",
-        f"The run waits its turn: {facts.dag_id} has as many runs going as it allows.",
+        f"The run waits its turn: {facts.dag_id} has as many active runs as it allows.",
         lines(f"max_active_runs is {limit}.", f"Going: {listed(dates)}" if dates else ""),
         f'Wait for them, or look for one that is stuck in `af.dag("{facts.dag_id}").runs()`.',
         Topic.ACTIVE_RUNS,
@@ -90,7 +90,7 @@ def too_many_runs(facts: Facts) -> Iterator[Diagnosis]:
 
 @finds(Section.PASSING, "waiting-to-retry", "A task waits for its next try")
 def retrying(facts: Facts) -> Iterator[Diagnosis]:
-    fix = "Repair the cause, or wait out its `retry_delay`, which is 5 minutes unless set."
+    fix = "Correct the error, or wait for its `retry_delay`, which is 5 minutes unless set."
     if facts.is_gated:  # in the course, the delay is part of the lesson
         fix += " `af.skip_retry_delays()` retries it at once."
     for task in [] if facts.skips_retry_delays else facts.tasks_in("up_for_retry")[:1]:

@@ -62,7 +62,7 @@ def _in_fields(task: Task, pattern: re.Pattern[str]) -> tuple[str, str] | None:
 @finds(
     Section.GREEN,
     "eaten-braces",
-    "A task got `{ ds }`: an f-string ate a pair of braces, or one was written",
+    "A task got `{ ds }`: an f-string removed a pair of braces, or one was written",
 )
 def _eaten_braces(facts: Facts, task: Task) -> Diagnosis | None:
     if "{{" in facts.text and (places := facts.source.eaten_braces(task.task_id)):
@@ -73,8 +73,8 @@ def _eaten_braces(facts: Facts, task: Task) -> Diagnosis | None:
         ):
             return Diagnosis(
                 "eaten-braces",
-                f"{task.task_id} got the text `{text}`, not its value: an f-string or `.format` "
-                "ate a pair of braces.",
+                f"{task.task_id} got the string `{text}`, not its value: an f-string or `.format` "
+                "removed a pair of braces.",
                 f"It is in {facts.file}, line {places[0].line}.",
                 "Write four braces on each side, as in `{{{{ ds }}}}`, or use a plain string.",
                 Topic.TEMPLATES,
@@ -86,9 +86,9 @@ def _eaten_braces(facts: Facts, task: Task) -> Diagnosis | None:
         return None  # it came as data
     return Diagnosis(
         "eaten-braces",
-        f"{task.task_id} got the text `{text}`, not its value: Jinja needs two pairs of braces.",
+        f"{task.task_id} got the string `{text}`, not its value: Jinja needs two pairs of braces.",
         f"It is in its `{field}`.",
-        f"Write `{{{text}}}`. In an f-string, which eats one pair, write four on each side.",
+        f"Write `{{{text}}}`. In an f-string, which removes one pair, write four on each side.",
         Topic.TEMPLATES,
     )
 
@@ -111,14 +111,16 @@ def _left_in_field(facts: Facts, task: Task) -> Diagnosis | None:
         facts.source, task.task_id
     ):
         return None
-    why = "A field is rendered once, so Jinja inside a param, a Variable or an XCom stays text."
+    why = (
+        "A field is rendered once, so Jinja inside a param, a Variable or an XCom is not rendered."
+    )
     if definition.mapped_over is not None and text not in template:
         why = "Airflow does not render the values that a task is mapped over."
     return Diagnosis(
         "unrendered-jinja",
-        f"{task.task_id} got the text `{text}` in its `{field}`, not its value.",
+        f"{task.task_id} got the string `{text}` in its `{field}`, not its value.",
         why,
-        f"Write `{text}` in the field itself, or work the value out in a task.",
+        f"Write `{text}` in the field itself, or compute the value in a task.",
         Topic.TEMPLATES,
     )
 
@@ -159,8 +161,10 @@ def _not_templated(facts: Facts, task: Task) -> Diagnosis | None:
     elif place.name:
         where = f"its `{place.name}` is not a templated field"
         evidence += f"\nIts templated fields: {listed(templates)}"
-        fix = "Move the template to one of those, or add this one to the class's `template_fields`."
-    what = f"{task.task_id} got the text `{redact(place.text)}`, not its value: {where}."
+        fix = (
+            "Move the template to one of those, or add this field to the class's `template_fields`."
+        )
+    what = f"{task.task_id} got the string `{redact(place.text)}`, not its value: {where}."
     return Diagnosis("untemplated-field", what, evidence, fix, topic)
 
 
@@ -192,5 +196,5 @@ def _empty_interval(facts: Facts) -> Iterator[str]:
     if "data_interval_start" in code and "data_interval_end" in code:
         yield (
             "The run's `data_interval_start` and `data_interval_end` are equal, so nothing lies "
-            "between them. `CronDataIntervalTimetable` gives each run a span."
+            "between them. `CronDataIntervalTimetable` gives each run a data interval."
         )

@@ -20,7 +20,7 @@ from lab.diagnosis.topics import Topic
 MAX_DEPTH = 60  # a longer chain of waits is taken to be able to end
 CIRCLE = Diagnosis(
     "deadlock",
-    "That closes a circle: each waits for the next.",
+    "That is a deadlock: these runs wait for each other.",
     "",
     'Remove one of these waits from the DAGs, and end the runs with `run.mark("failed")`.',
 )
@@ -85,13 +85,16 @@ class Waits:
         ):
             return None
         what = f"The run of {run.dag_id} cannot start: its `max_active_runs` is {limit}, "
-        what += "and each run that is going is stuck."
+        what += "and every active run is stuck."
         if diagnosis.fix == CIRCLE.fix:
-            fix = "Raise `max_active_runs`, or remove one of these waits."
+            fix = "Increase `max_active_runs`, or remove one of these waits."
             later = self._facts.other(run.dag_id, ahead[0].run_id)
             if later and any(task.held_by_past for task in later.tasks):
-                fix = f'Free a place: `{_lookup(later)}.mark("failed")`, and clear that run once '
-                fix += "the earlier one has ended. Or raise `max_active_runs`."
+                fix = (
+                    f'End a waiting run: `{_lookup(later)}.mark("failed")`, and clear that run '
+                    "once "
+                )
+                fix += "the earlier one has ended. Or increase `max_active_runs`."
             diagnosis = replace(diagnosis, fix=fix)
         return _because(what, diagnosis, "behind-stuck-run", Topic.ACTIVE_RUNS)
 
@@ -134,7 +137,7 @@ class Waits:
         ]
         return _all(self._of_task(run, other) for other in first)
 
-    @finds(Section.STUCK, "depends-on-past", "The task did not succeed in the run before")
+    @finds(Section.STUCK, "depends-on-past", "The task did not succeed in the previous run")
     def _behind_the_past(self, run: Facts, task: Task) -> Diagnosis | None:
         if not (past := self._run(run.dag_id, run.previous_run_id or "")):
             return None
@@ -144,10 +147,10 @@ class Waits:
         if all(other.state in ("success", "skipped") for other in needed) and needed:
             needed, setting = past.instances(run.downstream(task.task_id)), "`wait_for_downstream`"
         what = f"{task.name} will not start: it has {setting}, and "
-        fix = f"Repair and clear that run: `{_lookup(past)}.clear()`. "
+        fix = f"Correct the cause, and clear that run: `{_lookup(past)}.clear()`. "
         if past.ended and (full := limits.runs_ahead(replace(past, load=run.load))):
             fix += f"As `max_active_runs` is {full[0]}, it can start only if you then mark the "
-            fix += "waiting run failed; clear that one afterwards. "
+            fix += "waiting run failed; clear that run afterwards. "
         fix += "Or mark the task as success there, in Airflow's UI."
         if not needed:
             what += f"the run of {when} has no such task."
@@ -165,7 +168,9 @@ class Waits:
         if not (diagnosis := self.of_tasks(past, needed)):
             return None
         if diagnosis.rule == "depends-on-past":  # a whole row of runs: name only the first
-            return replace(diagnosis, evidence="The runs after it wait in turn, up to this one.")
+            return replace(
+                diagnosis, evidence="Each later run, up to this one, waits for the previous run."
+            )
         return _because(
             f"{what}the run of {when} is stuck.",
             diagnosis,
@@ -244,11 +249,11 @@ class Waits:
         if not (diagnosis := _all(self._of_task(run, other) for other in suppliers)):
             return None
         names = listed(other.name for other in suppliers)
-        what = f"{task.name} looks for what {names} has yet to write."
+        what = f"{task.name} looks for what {names} has not written yet."
         return _because(what, diagnosis, diagnosis.rule)
 
 
-@finds(Section.STUCK, "child-paused", "A run that this one started is of a paused DAG")
+@finds(Section.STUCK, "child-paused", "A run that this run started belongs to a paused DAG")
 @finds(Section.STUCK, "child-stuck", "A run that this one started is stuck")
 def of_child(diagnosis: Diagnosis, what: str) -> Diagnosis:
     """A child's obstacle, told as its parent's."""
@@ -262,7 +267,7 @@ def _lookup(run: Facts) -> str:
     return f'af.dag("{run.dag_id}").runs("{(run.run.logical_date or run.now).isoformat()}")[0]'
 
 
-@finds(Section.STUCK, "deadlock", "Runs wait for each other in a circle")
+@finds(Section.STUCK, "deadlock", "Runs wait for each other in a deadlock")
 def _because(what: str, diagnosis: Diagnosis, rule: str, topic: Topic | None = None) -> Diagnosis:
     evidence = lines(diagnosis.what, diagnosis.evidence).splitlines()
     evidence = [*evidence[:2], "…", *evidence[-5:]] if len(evidence) > 8 else evidence

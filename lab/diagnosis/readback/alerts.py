@@ -17,8 +17,8 @@ FAILURE = "on_failure_callback"
 MAX_POSTS = 5
 # The state in which a try that ran must end, for each kind to be called.
 CALLED_AT = {FAILURE: "failed", "on_success_callback": "success", "on_skipped_callback": "skipped"}
-NO_MARKS = "marking calls no callback"
-UNRECORDED = "Airflow calls it at such an end, but the lab has no record of the call"
+NO_MARKS = "marking a state calls no callback"
+UNRECORDED = "Airflow calls it for this outcome, but the lab has no record of the call"
 NOT_SHOWN = (
     "This Airflow does not say which callbacks there are, or what they did. So the names are "
     "those in the DAG's own file, and each outcome is what the run's states imply."
@@ -115,7 +115,7 @@ def _of_dag(facts: Facts) -> Iterator[Alert]:
         names = listed(each.name for each in known if (each.level, each.kind) == ("DAG", kind))
         alert = Alert(kind, names if known else "", "DAG", (), 0)
         if not facts.ended:
-            yield replace(alert, reason="the run has yet to end")
+            yield replace(alert, reason="the run has not ended yet")
         elif facts.run.state != CALLED_AT[kind]:
             reason = f"the run ended as {facts.run.state}"
             if kind == FAILURE and (failed := facts.tasks_in("failed")):
@@ -151,7 +151,9 @@ def _of_tasks(facts: Facts) -> Iterator[Alert]:
                 its_own = declared.get((task.task_id, kind)) or [Callback(kind, "", "task")]
                 reason = _why_not(facts, task, kind)
                 if not reason and task.state == "failed" and Gap.RECORDED not in facts.gaps:
-                    reason = "the task's process was killed or lost before it could call back"
+                    reason = (
+                        "the task's process was killed or lost before it could run its callback"
+                    )
                 outcome = (task.name,), 0 if reason else None, reason or _unseen(facts)
                 alerts = [Alert(kind, each.name, each.level, *outcome) for each in its_own]
             for alert in alerts:
@@ -168,9 +170,9 @@ def _of_deadlines(facts: Facts) -> Iterator[Alert]:
             problems = (f"It raised {redact(missed.error)}",) if missed.error else ()
             yield replace(alert, calls=1, problems=problems)
         else:
-            yield replace(alert, reason="its time has passed, and Airflow is about to call it")
+            yield replace(alert, reason="the deadline has passed, and Airflow is about to call it")
     if facts.deadlines_to_come:
-        yield replace(alert, reason="its time has yet to come")
+        yield replace(alert, reason="the deadline has not passed yet")
     without_row = len(facts.deadline_references)
     without_row -= len(facts.missed_deadlines) + len(facts.deadlines_to_come)
     if FROM_LOGICAL_DATE in facts.deadline_references and not facts.run.logical_date:
@@ -220,13 +222,13 @@ def _problems(call: Call) -> Iterator[str]:
 def _why_not(facts: Facts, task: Task, kind: str) -> str:
     """Empty if Airflow calls it."""
     if task.state not in FINISHED and not task.try_number:
-        return "the task has yet to start" if not facts.ended else "the task never started"
+        return "the task has not started yet" if not facts.ended else "the task never started"
     if facts.marked(task) or (facts.ended and facts.marked() and task.state != "success"):
         return f"the task was marked {task.state}, and {NO_MARKS}"
     if task.state == "skipped" and facts.timed_out and not skipped_itself(facts, task):
-        return "the run passed its `dagrun_timeout`, which skips a task and does not fail it"
+        return "the run exceeded its `dagrun_timeout`, which skips a task and does not fail it"
     if task.state == "upstream_failed":
-        return "the task never ran, since a task before it failed"
+        return "the task never ran, since an upstream task failed"
     if task.state in ("skipped", "removed") and not _ran(facts, task):
         return f"Airflow {task.state} the task without running it"
     if task.state == "success" and not _ran(facts, task):
@@ -238,12 +240,12 @@ def _why_not(facts: Facts, task: Task, kind: str) -> str:
         may_have_retried = task.state == "up_for_retry" or (is_unseen and task.try_number > 1)
         return "" if may_have_retried else "no try failed and was retried"
     if kind == "on_execute_callback":
-        return "" if is_unseen else "the task did not get as far as its work"
+        return "" if is_unseen else "the task ended before its code started"
     if task.state == "up_for_retry":
-        ending = ", and this is called only after the last" if kind == FAILURE else ""
+        ending = ", and this is called only after the last try" if kind == FAILURE else ""
         return f"the task has tries left{ending}"
     if task.state not in FINISHED:
-        return "the task has yet to end"
+        return "the task has not ended yet"
     if task.state == CALLED_AT[kind]:
         return ""
     if task.state == "success":
@@ -262,7 +264,7 @@ def skipped_itself(facts: Facts, task: Task) -> bool:
 
 
 def _unseen(facts: Facts) -> str:
-    return "Airflow calls it at such an end" if Gap.RECORDED in facts.gaps else UNRECORDED
+    return "Airflow calls it for this outcome" if Gap.RECORDED in facts.gaps else UNRECORDED
 
 
 def _absent(facts: Facts, alerts: Sequence[Alert]) -> Iterator[str]:
@@ -275,7 +277,10 @@ def _absent(facts: Facts, alerts: Sequence[Alert]) -> Iterator[str]:
     if failed:
         yield f"{listed(failed)} failed with no {FAILURE} of its own."
     if facts.run.state == "failed" and FAILURE not in _kinds(facts, None):
-        yield f"The DAG itself has no {FAILURE}, which is the one that every failed run calls."
+        yield (
+            f"The DAG itself has no {FAILURE}, which is the callback that runs for every failed "
+            "run."
+        )
 
 
 def _inbox(facts: Facts) -> Iterator[str]:

@@ -170,7 +170,7 @@ def answered(lookups: Sequence[Lookup]) -> list[Lookup]:
 
 def _origin(given: Given) -> str:
     origin = ORIGINS[given.origin].format(cut(given.source, MAX_TEXT))
-    return origin if given.value else f"{origin}, which Airflow did not get to fill in"
+    return origin if given.value else f"{origin}, which Airflow did not get to resolve"
 
 
 def _how_made(record: Try, output: Sequence[str]) -> str:

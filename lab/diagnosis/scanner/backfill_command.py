@@ -34,47 +34,55 @@ OPTIONS = [
         note="The nearest is `--reprocess-behavior failed`, which reruns failed runs. To rerun "
         "only their failed tasks, clear those tasks.",
     ),
-    Option("--continue-on-failures", note="Gone. The other dates always go on when one fails."),
+    Option(
+        "--continue-on-failures", note="Removed. The other dates always continue when one fails."
+    ),
     Option(
         "--delay-on-limit",
         True,
-        note="Gone. Limit how many dates run at once with `--max-active-runs`.",
+        note="Removed. Limit how many dates run at once with `--max-active-runs`.",
     ),
     Option(
-        "--local -l", note="Gone. The command only queues the runs, and the scheduler runs them."
+        "--local -l", note="Removed. The command only queues the runs, and the scheduler runs them."
     ),
     Option(
         "--mark-success -m",
-        note="Gone, so this command really runs the tasks. To avoid that, pause the DAG first "
+        note="Removed, so this command really runs the tasks. To avoid that, pause the DAG first "
         "and mark the queued runs as success in the UI or the REST API.",
     ),
-    Option("--pool", True, note="Gone. Set `pool=` on the tasks, or in `default_args`."),
+    Option("--pool", True, note="Removed. Set `pool=` on the tasks, or in `default_args`."),
     Option(
         "--task-regex -t",
         True,
-        note="Gone, so this command runs every task. To rerun some tasks of runs that exist, use "
-        "`airflow tasks clear` with `--task-regex`.",
+        note=(
+            "Removed, so this command runs every task. To rerun some tasks of runs that exist, "
+            "use `airflow tasks clear` with `--task-regex`."
+        ),
     ),
     Option(
         "--ignore-dependencies -i",
-        note="Gone. Tasks always wait for their upstream tasks; clear one task to rerun it alone.",
+        note=(
+            "Removed. Tasks always wait for their upstream tasks; clear one task to rerun it alone."
+        ),
     ),
     Option(
         "--ignore-first-depends-on-past -I",
-        note="Gone. A DAG with `depends_on_past` needs `--reprocess-behavior failed` or "
+        note="Removed. A DAG with `depends_on_past` needs `--reprocess-behavior failed` or "
         "`completed`.",
     ),
-    Option("--disable-retry", note="Gone. Set `retries=0` on the tasks."),
-    Option("--donot-pickle -x", note="Gone. DAGs are never pickled, so nothing is needed."),
+    Option("--disable-retry", note="Removed. Set `retries=0` on the tasks."),
+    Option("--donot-pickle -x", note="Removed. DAGs are never pickled, so nothing is needed."),
     Option(
-        "--subdir -S -sd", True, note="Gone. The DAG must be one that Airflow has already loaded."
+        "--subdir -S -sd",
+        True,
+        note="Removed. The DAG must be one that Airflow has already loaded.",
     ),
     Option(
         "--treat-dag-id-as-regex --treat-dag-as-regex",
-        note="Gone. Run the command once for each DAG, with its exact id.",
+        note="Removed. Run the command once for each DAG, with its exact id.",
     ),
-    Option("--yes -y", note="Gone. The command asks no question."),
-    Option("--verbose -v", note="Gone. Follow the runs in the UI, or read the tasks' logs."),
+    Option("--yes -y", note="Removed. The command asks no question."),
+    Option("--verbose -v", note="Removed. Follow the runs in the UI, or read the tasks' logs."),
     Option("--help -h", now="--help"),
     # Typed by those who mix the old command with the new options.
     Option("--dag-id", True, "--dag-id"),

@@ -53,8 +53,8 @@ class Fixes(View):
     @property
     def summary(self) -> str:
         if not self.changes:
-            return "There is no change that is certain to keep the meaning."
-        return f"These changes to {count(len(self.changes), 'file')} keep the meaning:"
+            return "There is no change that is certain to be safe."
+        return f"These changes to {count(len(self.changes), 'file')} are safe:"
 
     def apply(self) -> Applied:
         """Write the files. An original that git does not have stays beside it, as NAME.orig."""

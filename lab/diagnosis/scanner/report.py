@@ -54,7 +54,7 @@ class Report(View):
     @property
     def offer(self) -> str:
         fixable = sum(finding.fixable for finding in self.findings)
-        return f"`lab scan --fix` or `.fixes()` can repair {fixable} for you." if fixable else ""
+        return f"`lab scan --fix` or `.fixes()` can fix {fixable} for you." if fixable else ""
 
     def fixes(self) -> Fixes:
         """The changes that are certain to keep the meaning. Nothing is written until `.apply()`."""

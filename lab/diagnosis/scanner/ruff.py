@@ -154,7 +154,7 @@ def _argument(code: ScannedCode, item: Diagnostic, keyword: ast.keyword) -> Prob
         item.rule,
         f"{item.subject}=",
         Effect.FAILS_TO_IMPORT,  # DAGs and operators are built when the file is imported
-        f"The argument `{item.subject}` is gone.",
+        f"The argument `{item.subject}` was removed.",
         f"Write `{renamed[1]}=`." if renamed else item.hint or "Delete it.",
         Topic.OLD_IMPORTS,
         rename(code, keyword, renamed[1]) if renamed else (),

@@ -77,8 +77,8 @@ def _unused_callbacks(code: Code) -> Iterator[NoEffect]:
         yield _worded(
             place,
             "unused-callback",
-            f"`{place.text}(...)` only makes a notifier. Nothing calls this one, and no task or "
-            "DAG is given it, so it sends nothing.",
+            f"`{place.text}(...)` only creates a notifier. Nothing calls the notifier, and no "
+            "task or DAG is given it, so it sends nothing.",
             "Pass the notifier itself as a callback, as in `on_failure_callback=notifier`. "
             "Inside a function, call it with the context: `notifier(context)`.",
             Topic.NOTIFIERS,
@@ -97,7 +97,7 @@ def _unused_callbacks(code: Code) -> Iterator[NoEffect]:
 def _ignored_callbacks(code: Code) -> Iterator[NoEffect]:
     for place, kind in lost_callbacks.set_as_attributes(code):
         if kind is Kind.DAG and place.name in DAG_CALLBACKS:
-            why = "a DAG notes which callbacks it has when it is made"
+            why = "a DAG records its callbacks when it is created"
             instead, topic = (
                 f"Pass it to the DAG: `DAG(..., {place.name}=...)`.",
                 Topic.DAG_CALLBACKS,
@@ -127,7 +127,7 @@ def _ignored_callbacks(code: Code) -> Iterator[NoEffect]:
             place,
             "ignored-callback",
             f"`{place.text}` runs no code and cannot fail, so its `{place.name}` is never called, "
-            "even when a task before it fails.",
+            "even when an upstream task fails.",
             "Give the callback to the tasks that can fail, or to the DAG.",
             Topic.CALLBACKS,
         )
@@ -141,7 +141,7 @@ def _lost_value(lost: LostValue) -> NoEffect:
         reads = "A loop that makes tasks is run when the file is parsed, before any task runs"
         instead = f"Return the list from `{lost.writer}`, and map a task over it with `.expand()`."
     elif lost.is_read_at_import:
-        reads = f"The arguments of `{lost.reader}` are worked out when the file is parsed"
+        reads = f"The arguments of `{lost.reader}` are evaluated when the file is parsed"
     else:
         reads = f"`{lost.reader}` runs in another process"
     if lost.is_environment:

@@ -31,7 +31,7 @@ def is_due(databases: Databases, airflow: str) -> bool:
             "The record of which Airflow the history is for is damaged.",
             evidence=f"It says {stored[:40]!r}.",
             next_step="Correct the version in history/airflow/migrated-to, or for Compose in "
-            "compose/project.json. Or run `lab reset`, which wipes the history.",
+            "compose/project.json. Or run `lab reset`, which deletes the history.",
         )
     if Version(stored) > Version(airflow):
         raise LabFault(
@@ -39,7 +39,7 @@ def is_due(databases: Databases, airflow: str) -> bool:
             evidence="The history is untouched.",
             next_step=f"Use a lab with Airflow {stored} or later, or in a repository `lab up "
             f"--airflow {stored}`. Or run `lab rollback`, which brings back the history from "
-            "before an upgrade, or `lab reset`, which wipes it.",
+            "before an upgrade, or `lab reset`, which deletes it.",
         )
     return Version(stored) < Version(airflow)
 
@@ -48,7 +48,8 @@ def require_done(databases: Databases, airflow: str) -> None:
     """For an `airflow` command, which would fail on the old tables or migrate with no backup."""
     if is_due(databases, airflow):
         raise NotRunning(
-            f"The history has yet to be upgraded from Airflow {databases.version()} to {airflow}.",
+            f"The history has not been upgraded yet from Airflow {databases.version()} to "
+            f"{airflow}.",
             next_step=START,
         )
 
@@ -158,7 +159,7 @@ def _failure(output: str, stored: str, airflow: str) -> LabFault:
 def no_room() -> LabFault:
     return LabFault(
         "The disk is full, so the history could not be upgraded or rolled back. It is unchanged.",
-        evidence="The work needs free room of about three times the size of Airflow's database.",
-        next_step="Make room on the disk, which for the Compose runtime is Docker's, "
+        evidence="This needs free space of about three times the size of Airflow's database.",
+        next_step="Free some space on the disk, which for the Compose runtime is Docker's, "
         "then try again.",
     )

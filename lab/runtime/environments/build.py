@@ -77,7 +77,7 @@ def links() -> Path:
 
 
 def _install(choice: Choice, folder: Path) -> None:
-    notice(f"{choice}\nInstalling that, which happens once.", always=True)
+    notice(f"{choice}\nInstalling it. This happens only once.", always=True)
     python = str(program(choice))
     command = ["venv", "--quiet", "--no-project", f"--python={_base_python(choice)}"]
     uv.run("Making an environment", [*command, str(folder / "venv")], choice, folder)

@@ -172,7 +172,7 @@ def _unsupported(mention: Mention) -> BadInput:
         return BadInput(
             f"This is for Airflow 2: {mention.where}. The lab runs Airflow {SUPPORTED}.",
             next_step="Run `lab scan dags` to see what Airflow 3 needs changed. To try the DAGs on "
-            "it all the same, run `lab up --airflow 3.1`.",
+            "it anyway, run `lab up --airflow 3.1`.",
         )
     return BadInput(
         f"The lab cannot run that Airflow: {mention.where}.",

@@ -29,7 +29,10 @@ def given(airflow: str | None, python: str | Path | None) -> Override | None:
     if airflow is not None and python is not None:
         raise BadInput(
             "An Airflow version and a Python were both given.",
-            next_step="Give only one of the two. A Python runs the Airflow that it has.",
+            next_step=(
+                "Give only one of the two. A Python environment runs the Airflow that is "
+                "installed in it."
+            ),
         )
     if python is not None:
         return Override(python=_program(str(python)))

@@ -65,7 +65,9 @@ def _read(declared: Declared, content: dict[str, Any], *, with_packages: bool) -
             declared.add(f"--extra-index-url {url}", NAME)
     for line in lines:
         if not parsed(line):
-            raise ValueError("One of its dependencies is no requirement such as `pandas>=2`.")
+            raise ValueError(
+                "One of its dependencies is not a valid requirement, such as `pandas>=2`."
+            )
         if (name := name_of(line)) != AIRFLOW:
             for own in _from_source(line, sources[name], indexes) if name in sources else [line]:
                 declared.add(own, NAME)

@@ -28,7 +28,7 @@ def read(declared: Declared, name: str, *, is_constraint: bool = False) -> None:
         else:
             raise text_files.malformed(
                 f"{name}, line {number}",
-                "It is no requirement. One looks like `pandas`, `pandas==2.3.1` or `pandas>=2`.",
+                "It is not a valid requirement, such as `pandas`, `pandas==2.3.1` or `pandas>=2`.",
             )
 
 

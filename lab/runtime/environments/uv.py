@@ -121,7 +121,7 @@ def _failure(choice: Choice, folder: Path, output: str) -> LabError:
     sources = ", ".join(choice.declared.sources) or "the lab"
     if "No solution found" in output:
         return BadInput(
-            f"The packages from {sources} cannot be had together with Airflow {choice.airflow}.",
+            f"The packages from {sources} conflict with Airflow {choice.airflow}.",
             evidence=evidence,
             next_step="Change the line that is named above. To replace it only for yourself, list "
             f"that package in {overrides.PACKAGES}. {existing}",

@@ -56,10 +56,10 @@ def test_a_runs_log_gives_each_cause(af, add):
             ["line 3", "Cause: it reads the Variable 'catalogue_absent'", "Next: Create it"],
         ),
         ("a = task(lambda: 1, task_id='a')(); a >> a", ["tasks form a cycle", "Remove the `>>`"]),
-        ("raise ValueError('The conn_id `x` isn\\'t defined')", ["Next: Repair the file"]),
+        ("raise ValueError('The conn_id `x` isn\\'t defined')", ["Next: Fix the file"]),
         (
             "from airflow.operators.dummy import DummyOperator",
-            ["EmptyOperator", "Next: Repair the file"],
+            ["EmptyOperator", "Next: Fix the file"],
         ),
         (  # https://github.com/apache/airflow/issues/23343
             "from airflow.sdk import BaseOperator; BaseOperator(task_id='a', owner=['x', 'y'])",

@@ -19,7 +19,7 @@ from tests.diagnosis.explain import recordings
         ("why_no_pool", "missing-pool", ["why_never_made"]),
         ("why_two_uris", "dag-warning", ["asset conflict", "buns"]),
         ("why_typo", "asset-not-produced", ["'why_laoves'", "The nearest is 'why_loaves'"]),
-        ("why_loaves", "asset-not-consumed", ["Nothing waits for the asset 'why_loaves'"]),
+        ("why_loaves", "asset-not-consumed", ["No DAG is scheduled on the asset 'why_loaves'"]),
         ("why_idle_producer", "asset-producer-paused", ['af.dag("why_pies").unpause()']),
     ],
 )

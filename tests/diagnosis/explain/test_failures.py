@@ -18,7 +18,8 @@ def test_the_first_failure_is_named_with_the_authors_line_and_no_lesson(check):
         "  Also failed: side_by_side (ValueError: the other one)",
         "  Also failed: after (AirflowException: Bash command failed. The command returned a "
         "non-zero exit code 3.)",
-        '  Fix: Repair the cause, and run it again. `run["divide"].log()` has the whole log.',
+        '  Fix: Correct the error, and run the task again. `run["divide"].log()` has the whole '
+        "log.",
         "divide was given params = {'pasenger': 'x'} (dict, 1 key), from the run's context.",
     ]
 
@@ -43,7 +44,7 @@ def test_the_first_failure_is_named_with_the_authors_line_and_no_lesson(check):
         (
             "why_run_timeout",
             "run-timeout",
-            "again was skipped: the run passed its",
+            "again was skipped: the run exceeded its",
             Topic.LATE_RUNS,
         ),
         ("why_task_timeout", "task-timeout", "The limit is 1 s", Topic.TIMEOUTS),

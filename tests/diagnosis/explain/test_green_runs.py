@@ -28,7 +28,7 @@ def test_a_branch_that_chose_a_task_further_down(check):
         ("why_short_circuit", "`ignore_downstream_trigger_rules=False`"),
         ("why_empty_list", "bake was skipped: the list from orders to map over was empty."),
         ("why_own_skip", "check skipped itself (Bash command returned exit code 99"),
-        ("why_soft_fail", "flour_is_in gave up, and was skipped for its `soft_fail`"),
+        ("why_soft_fail", "flour_is_in gave up, and was skipped because of its `soft_fail`"),
         ("why_unused_alert", "`one_failed` needs one upstream task to fail (success: bake)"),
         ("why_late_task", "new was left out of this run by a task's own `start_date`"),
     ],

@@ -146,7 +146,7 @@ def test_a_task_that_prints_for_ever_is_stopped(af, add):
     try:
         run = af.trigger("why_endless").wait()
         assert rules(run) == ["log-too-large"]
-        assert "chatter failed: the lab stopped it, since its log passed 250 MB." in str(run)
+        assert "chatter failed: the lab stopped it, since its log exceeded 250 MB." in str(run)
         log = str(run["chatter"].log())
         assert "The lab stopped this task" in log
         until(lambda: not psutil.pid_exists(int(re.search(r"pid (\d+)", log)[1])), timeout=60)
@@ -186,7 +186,7 @@ def test_waits_that_stop_and_waits_that_time_out(af, recorder):
     assert caught.value.next_step.startswith("Answer it under Required Action")
     with pytest.raises(Stuck, match=r"^Gave up") as caught:
         slow.wait_for("work", "running").wait(timeout=0.1)
-    assert caught.value.evidence == "The run is still going: work is running."
+    assert caught.value.evidence == "The run is still running: work is running."
     assert "wait longer" in caught.value.next_step
 
     with pytest.raises(Stuck, match=r"^why_paused is paused"):

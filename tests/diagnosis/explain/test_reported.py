@@ -43,8 +43,8 @@ def test_an_error_that_a_task_caught(check):
 
 def test_a_command_that_failed_before_the_last(check):
     copy, count = check("reported", "why_shell_goes_on", "", "`set -eo pipefail`").notes[:2]
-    assert "said: cp: " in copy
-    assert "said: cat: orders.csv: No such file" in count
+    assert "printed: cp: " in copy
+    assert "printed: cat: orders.csv: No such file" in count
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_script_that_handles_the_failure_gets_no_note(script, is_noted):
 @pytest.mark.parametrize(
     ("case", "rule", "words"),
     [
-        ("why_skipped_by_timeout", "run-timeout", "dry, glaze were skipped: the run passed its"),
+        ("why_skipped_by_timeout", "run-timeout", "dry, glaze were skipped: the run exceeded its"),
         ("why_mapped_over_skipped", "", "list_pots was skipped, so there was no list to map over"),
     ],
 )

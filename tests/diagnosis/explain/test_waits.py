@@ -22,7 +22,7 @@ from tests.diagnosis.explain import recordings
         ("waiting", "why_approval", "awaiting-input", ["Bake 40 loaves?", "Required Action"]),
         ("families", "why_awaits_paused", "child-paused", ["why_sleeping_child is paused"]),
         ("families", "why_awaits_poolless", "child-stuck", ["why_nobody_made_it"]),
-        ("families", "why_awaits_itself", "deadlock", ["Raise `max_active_runs`"]),
+        ("families", "why_awaits_itself", "deadlock", ["Increase `max_active_runs`"]),
         ("families", "why_awaits_starved", "child-stuck", ["Held by: start", "`deferrable=True`"]),
         (
             "sensing",
@@ -51,7 +51,7 @@ from tests.diagnosis.explain import recordings
         ("sensing", "why_failed_target", "sensor-wrong-state", ["burn has ended as failed"]),
         ("sensing", "why_paused_target", "sensor-target-paused", ["why_paused_baker"]),
         ("overloading", "why_no_worker", "slot-deadlock", ["the lab's workers are all busy"]),
-        ("sensing", "why_hen", "deadlock", ["a run of why_egg", "circle"]),
+        ("sensing", "why_hen", "deadlock", ["a run of why_egg", "deadlock"]),
         ("blocking", "why_limit_zero", "limit-zero", ["raise `max_active_tis_per_dag`", "is 0."]),
         (
             "blocking",
@@ -75,10 +75,10 @@ def test_a_wait_that_cannot_end_stops(check, stops, group, case, rule, words):
 @pytest.mark.parametrize(
     ("group", "case", "rule", "words"),
     [
-        ("waiting", "why_slow", "", "The run is still going: work is running."),
+        ("waiting", "why_slow", "", "The run is still running: work is running."),
         ("waiting", "paused at its last task", "", "work is running"),
-        ("waiting", "near", "", "Yet to start: work"),
-        ("waiting", "due", "", "has yet to create it"),
+        ("waiting", "near", "", "Not started yet: work"),
+        ("waiting", "due", "", "has not created it yet"),
         ("waiting", "behind", "max-active-runs", "max_active_runs is 1."),
         ("waiting", "why_crowded", "full-pool", "Slots in use: 1 of 1\n  Held by: "),
         ("waiting", "why_one_at_a_time", "max-active-tasks", "`max_active_tasks` of the DAG"),
@@ -86,7 +86,12 @@ def test_a_wait_that_cannot_end_stops(check, stops, group, case, rule, words):
         ("waiting", "why_retrying", "waiting-to-retry", "work failed, and waits"),
         ("waiting", "why_deferred", "", "nap is waiting. It wakes at "),
         ("waiting", "why_approval_expires", "awaiting-input", "a person's answer"),
-        ("sensing", "why_past_slow", "", "Waiting for the run before, by `depends_on_past`: load"),
+        (
+            "sensing",
+            "why_past_slow",
+            "",
+            "Waiting for the previous run, because of `depends_on_past`: load",
+        ),
         ("sensing", "why_slow_target", "", "Poking for tasks ['bake'] in dag why_slow_baker"),
         ("sensing", "why_other_date_briefly", "sensor-no-run", "execution_delta"),
         ("sensing", "why_unrelated_sensor", "sensors-hold-slots", "Held by: wait_for_delivery"),
@@ -103,9 +108,9 @@ def test_a_wait_that_can_end_goes_on_and_is_explained(check, stops, group, case,
     ("group", "case", "start"),
     [
         ("waiting", "why_slow", "If it is only slow, wait longer"),
-        ("waiting", "why_retrying", "Repair the cause"),
+        ("waiting", "why_retrying", "Correct the error"),
         ("sensing", "why_slow_target", "Check that loaf waits for the right thing"),
-        ("sensing", "why_other_date_briefly", "To wait for that one, use `execution_delta"),
+        ("sensing", "why_other_date_briefly", "To wait for that run, use `execution_delta"),
         (
             "overloading",
             "why_shut_out",

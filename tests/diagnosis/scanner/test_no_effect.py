@@ -278,7 +278,7 @@ def test_every_rule_can_be_ignored():
     [
         (two_tasks("n = 0", SETS, "print(n)"), "`report` runs in another process"),
         (two_tasks("", SETS, "print(n)"), "finds no `n` at all"),
-        (two_tasks("n = 0", SETS, "...", " report(n)"), "arguments of `report` are worked out"),
+        (two_tasks("n = 0", SETS, "...", " report(n)"), "arguments of `report` are evaluated"),
         (two_tasks("n = []", SETS, "...", " for i in n: report()"), "before any task runs"),
     ],
 )

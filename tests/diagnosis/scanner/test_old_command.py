@@ -68,7 +68,7 @@ GONE = """--continue-on-failures, --delay-on-limit 5, --local, -l, --mark-succes
 def test_options_with_no_successor(old):
     translation = translate(f"dags backfill {old} d -s 2022-10-02 -e 2022-10-05")
     assert translation.command == BASE
-    assert f"\n{old.split()[0]}: Gone" in str(translation)
+    assert f"\n{old.split()[0]}: Removed" in str(translation)
 
 
 def test_what_is_missing_or_unknown_is_named():

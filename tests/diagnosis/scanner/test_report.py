@@ -54,7 +54,7 @@ def test_plain_text(write):
         "[deprecated-import]\n"
         "    Instead: Write `from airflow.sdk import task`. (lesson 06_old_tutorials)\n"
         "1 finding in 1 file (deprecated: 1).\n"
-        "`lab scan --fix` or `.fixes()` can repair 1 for you."
+        "`lab scan --fix` or `.fixes()` can fix 1 for you."
     )
     assert str(scan(write(""))) == "No findings in 1 file."
 

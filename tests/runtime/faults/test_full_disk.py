@@ -45,7 +45,7 @@ def full(workspace):
 def test_each_step_says_that_the_disk_is_full_and_all_works_once_there_is_room(
     small_disk, boot, pids
 ):
-    says_so = {"expected_exception": lab.LabFault, "match": r"(?s)disk is full.*Make room"}
+    says_so = {"expected_exception": lab.LabFault, "match": r"(?s)disk is full.*Free some space"}
     with full(small_disk), pytest.raises(**says_so):
         lab.start(small_disk.root)
     af = boot(small_disk)

@@ -34,7 +34,7 @@ def called_callbacks(code: ScannedCode) -> Iterator[Problem]:
             "called-callback",
             "",
             Effect.SILENTLY_WRONG,
-            f"`{function}` is called each time Airflow reads the file, and `{place.name}` gets "
+            f"`{function}` is called each time Airflow parses the file, and `{place.name}` gets "
             "only its result.",
             f"Pass the function itself: `{place.name}={function}`. Give it arguments with "
             f"`functools.partial({function}, ...)`.",

@@ -22,7 +22,7 @@ def moving_start_dates(code: Code) -> Iterator[Problem]:
                     "moving-start-date",
                     "start_date=",
                     Effect.SILENTLY_WRONG,
-                    f"`{place.text}` gives a new `start_date` each time Airflow reads the file, "
+                    f"`{place.text}` gives a new `start_date` each time Airflow parses the file, "
                     "so scheduled runs can be missed, or run no task.",
                     "Give a fixed date, such as `start_date=datetime(2024, 1, 1)`.",
                     Topic.SCHEDULES,

@@ -155,8 +155,8 @@ def relabelled_time(code: ScannedCode) -> Iterator[Problem]:
                 "relabelled-time",
                 "tzinfo",
                 Effect.SILENTLY_WRONG,
-                "`.replace(tzinfo=...)` keeps the clock reading and swaps the zone, so 00:00 UTC "
-                "becomes 00:00 there: another moment.",
+                "`.replace(tzinfo=...)` changes the time zone without converting the time, so "
+                "00:00 UTC becomes 00:00 in that zone: a different moment.",
                 "Convert it with `.astimezone(zone)`.",
                 Topic.CALLBACKS,
             )

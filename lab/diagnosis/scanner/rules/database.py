@@ -59,7 +59,7 @@ def variables_at_import(code: ScannedCode) -> Iterator[Problem]:
                 "",
                 Effect.DEPRECATED,
                 f"{f'The Variable `{key}`' if key else 'A Variable'} is fetched each time Airflow "
-                "reads the file, and the file fails to import wherever it is not set.",
+                "parses the file, and the file fails to import wherever it is not set.",
                 f"Read it inside a task, or as `{{{{ var.value.{key or 'NAME'} }}}}` in a "
                 "template. If the DAG's shape depends on it, give a default.",
                 Topic.TOP_LEVEL_CODE,

@@ -147,7 +147,7 @@ def _missing(
         instead = _write(code, wanted, home)
     else:
         instead = (
-            "Delete the import if nothing uses it, or look up its successor in Airflow's docs."
+            "Delete the import if nothing uses it, or look up its replacement in Airflow's docs."
         )
     if name.startswith("airflow.sdk."):  # Airflow 2 had no SDK, so this is no old name
         message = f"`{name}` does not exist in the Airflow that is installed."

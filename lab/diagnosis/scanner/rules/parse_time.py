@@ -49,8 +49,8 @@ def missed_defaults(code: Code) -> Iterator[Problem]:
                 "missed-default-args",
                 "",
                 Effect.SILENTLY_WRONG,
-                f"`{place.text}` is made outside the DAG, so it does not get the DAG's "
+                f"`{place.text}` is created outside the DAG, so it does not get the DAG's "
                 f"`default_args`: {', '.join(missed)}.",
-                "Make it inside the `with DAG(...)` block, or give it `dag=`.",
+                "Create the task inside the `with DAG(...)` block, or give it `dag=`.",
                 Topic.WRITING_A_DAG,
             )

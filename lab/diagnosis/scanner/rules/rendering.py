@@ -24,9 +24,9 @@ def eaten_braces(code: ScannedCode) -> Iterator[Problem]:
             "eaten-braces",
             "",
             Effect.SILENTLY_WRONG,
-            f"The f-string or `.format` eats one pair of braces, so the task gets `{place.text}` "
-            "as plain text.",
-            f"Double them again, as in `{{{{{{{place.text}}}}}}}`, or use a plain string.",
+            "The f-string or `.format` removes one pair of braces, so the task gets the "
+            f"plain string `{place.text}`.",
+            f"Double the braces again, as in `{{{{{{{place.text}}}}}}}`, or use a plain string.",
             Topic.TEMPLATES,
         )
 

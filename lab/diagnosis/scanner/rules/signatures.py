@@ -52,7 +52,8 @@ def unknown_arguments(code: ScannedCode) -> Iterator[Problem]:
                     f"{given}=",
                     failure_at(code, call),
                     f"`{name}` takes no argument `{given}`.",
-                    _nearest(given, accepted) or "Delete it, or look up its successor in the docs.",
+                    _nearest(given, accepted)
+                    or "Delete it, or look up its replacement in the docs.",
                 )
 
 
