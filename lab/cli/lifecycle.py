@@ -97,7 +97,7 @@ def _renew_copies(workspace: Workspace) -> list[str]:
         notes = copies.update(workspace)
     except LabError as error:  # Airflow does not need them
         return [str(error)]
-    if not (lesson := first_page.lesson(workspace)):
+    if not (lesson := first_page.welcome(workspace) or first_page.lesson(workspace)):
         return notes
     return [*notes, f"Your copies of the lessons are in {copies.FOLDER}/. Open {lesson.name}."]
 

@@ -13,6 +13,7 @@ from lab.masking import mask
 SHOW_AFTER = 0.4  # a wait shorter than this shows nothing
 
 _notices = ContextVar("notices", default=True)
+_stages: ContextVar["Stages | None"] = ContextVar("stages", default=None)
 
 
 class Progress:
@@ -30,6 +31,9 @@ class Progress:
             self._draw("")
 
     def show(self, detail: str = "") -> None:
+        if stages := _stages.get():
+            stages.tick()
+            return
         waited = time.monotonic() - self._started
         line = f"{self._title}{f': {detail}' if detail else ''} ({waited:.0f} s)"
         if waited >= SHOW_AFTER and line != self._line:
@@ -48,6 +52,35 @@ class Progress:
                 self._handle.update(bundle, raw=True)
         elif sys.stderr.isatty():
             print(f"\r\033[K{line[:120]}", end="", file=sys.stderr, flush=True)
+
+
+class Stages(Progress):
+    """For a job of several waits. Its one line names the job's stage, in place of theirs."""
+
+    def __enter__(self) -> Self:
+        self._stage = ""
+        self._token = _stages.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _stages.reset(self._token)
+        super().__exit__()
+
+    def begin(self, stage: str) -> None:
+        self._stage = stage.replace("`", "")
+        self.tick()
+
+    def tick(self) -> None:
+        line = f"{self._title}: {self._stage} ({time.monotonic() - self._started:.0f} s)"
+        if line != self._line:
+            self._line = line
+            self._draw(line)
+
+
+def begin_stage(stage: str) -> None:
+    """Name the stage of the job that is under way, if there is one."""
+    if stages := _stages.get():
+        stages.begin(stage)
 
 
 def notice(words: str, *, always: bool = False) -> None:

@@ -4,7 +4,7 @@ import runpy
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from lab.course import home
 from lab.course.layout import notebooks_of
@@ -27,6 +27,10 @@ class Spec:
     # A check starts by deleting the DAGs' runs, unless those runs are part of the answer.
     keeps_history: bool = False
     explanation: str = ""  # why the solution is written as it is; shown with it
+    # A "script" calls Airflow from outside, and `dag_ids` are then the DAGs that it starts.
+    # "actions" are what the learner does in Airflow. The file needs no edit, and solution.py is a
+    # script that does them. They go with `keeps_history`.
+    answer: Literal["file", "script", "actions"] = "file"
 
     @property
     def name(self) -> str:

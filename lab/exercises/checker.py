@@ -20,6 +20,7 @@ from lab.client.runs import Run
 from lab.client.tasks import Task
 from lab.client.xcoms import stable_repr
 from lab.course.session import Airflow
+from lab.display.status import begin_stage
 from lab.display.text import clip
 from lab.errors import BadInput, LabFault, NotFound, Stuck
 from lab.exercises import parse_time, waiting
@@ -58,8 +59,9 @@ class Checker:
         return self.af.dag(self.dag_id)
 
     def stage(self, title: str) -> None:
-        """Begin a stage. The verdict lists those that were reached."""
+        """Begin a stage. It is shown while it runs, and the verdict lists those reached."""
         self.stages.append(title)
+        begin_stage(title)
 
     def run(
         self,
@@ -111,7 +113,8 @@ class Checker:
             should, did = ("succeed", "failed") if expect == "success" else ("fail", "succeeded")
             raise NotYet(
                 f"The run of `{run.dag_id}`{day}{given} should {should}. It {did}.",
-                look=str(run.explain()) if run.state == "failed" else run.summary,
+                look="" if run.state == "failed" else run.summary,
+                run=run if run.state == "failed" else None,
             )
         return run
 
@@ -223,9 +226,7 @@ class Checker:
         task = run[task_id]
         if task.state != "failed" or error not in task.log():
             seen = "failed with another error" if task.state == "failed" else f"is {task.status}"
-            raise NotYet(
-                f"`{task_id}` should fail with {error!r}. It {seen}.", look=str(run.explain())
-            )
+            raise NotYet(f"`{task_id}` should fail with {error!r}. It {seen}.", run=run)
 
     def one_alert(self, run: Run, task_id: str, words: str, *, look: str) -> Message:
         """The one message with these words since a run began. `look` is for when none came."""
@@ -289,8 +290,8 @@ class Checker:
 
     def _result(self, task: Task, should: str) -> Any:
         if task.state != "success":
-            look = str(runs.load(self.af._local, task.dag_id, task.run_id).explain())
-            raise NotYet(f"{should}. The task is {task.status}.", look=look)
+            run = runs.load(self.af._local, task.dag_id, task.run_id)
+            raise NotYet(f"{should}. The task is {task.status}.", run=run)
         try:
             return task.xcom()
         except NotFound:

@@ -43,16 +43,16 @@ def check_tests(it: Checker, project: Path, faults: Sequence[Fault]) -> None:
         changes = [{}, *({fault.file: _apply_fault(copy, fault)} for fault in faults)]
         right, *broken = _run_rounds(locked_python.of(it.af.workspace), copy, tests, changes)
 
-    it.stage("Your tests pass on the right project")
+    it.stage("Your tests pass on the correct repository")
     if right["failed"]:
         name, error = next(iter(right["failed"].items()))
         raise NotYet(
-            f"Your tests should pass on the right project. `{name}` failed.",
+            f"Your tests should pass on the correct repository. `{name}` failed.",
             look=clip(error.replace(f"{copy}/", ""), MAX_ERROR_LENGTH),
         )
     if not right["passed"]:
         raise NotYet(
-            "The file should hold a test that runs. pytest ran none.",
+            "The file should contain at least one test, but pytest ran none.",
             look="A test is a function whose name starts with `test_`.",
         )
     for fault, result in zip(faults, broken, strict=False):
@@ -100,8 +100,8 @@ def _run_rounds(
             )
     except subprocess.TimeoutExpired:
         raise TimedOut(
-            f"Your tests should end. They were still running after {TIMEOUT} s.",
-            look="Look for a loop or a wait with no end.",
+            f"Your tests should finish. They were still running after {TIMEOUT} s.",
+            look="Look for a loop or a wait that never ends.",
         ) from None
     if not results.exists():
         raise NotYet(

@@ -7,12 +7,12 @@ from pathlib import Path
 from lab.client import add_dag, reset
 from lab.course.session import Airflow
 from lab.dagfiles import collect
-from lab.display.status import no_notices
+from lab.display.status import Stages, begin_stage, no_notices
 from lab.errors import LabError, LabFault, NotFound
 from lab.exercises import shop_module, waiting
 from lab.exercises.catalog import Spec
 from lab.exercises.checker import Checker, without_stubs
-from lab.exercises.verdict import NotYet, TimedOut, Verdict, Word
+from lab.exercises.verdict import NotStarted, NotYet, TimedOut, Verdict, Word
 
 
 def judge(af: Airflow, spec: Spec, file: Path, *, has_passed: bool) -> Verdict:
@@ -21,17 +21,20 @@ def judge(af: Airflow, spec: Spec, file: Path, *, has_passed: bool) -> Verdict:
     checker.file = file
     word: Word = "passed"
     reason, evidence, label, advice = "", "", "Next", ""
-    scan = None
+    scan, explanation = None, None
     uses_shop = af.workspace.project.has_course and b"fetch_orders" in file.read_bytes()
     try:
-        with no_notices():
+        with no_notices(), Stages(f"Checking {spec.name}"):
             _check(checker, spec, file)
+    except NotStarted as untouched:
+        word, reason, advice = "not_started", untouched.reason, untouched.look
     except NotYet as not_yet:
         if has_passed and isinstance(not_yet, TimedOut):
             reason = "This file has ended in time before, so the machine is probably busy."
             word, advice = "lab_fault", waiting.CHECK_AGAIN
         else:
             word, reason, label, advice = "not_yet", not_yet.reason, "Where to look", not_yet.look
+            explanation = not_yet.explanation
     except LabError as error:
         word = "lab_fault" if isinstance(error, LabFault) else "not_yet"
         reason, evidence, advice, scan = error.what, error.evidence, error.next_step, error.scan
@@ -48,7 +51,9 @@ def judge(af: Airflow, spec: Spec, file: Path, *, has_passed: bool) -> Verdict:
         (title, word == "passed" or number < len(checker.stages))
         for number, title in enumerate(checker.stages, 1)
     )
-    return Verdict(spec.name, word, reason, details, stages, checker.last_url, scan)
+    return Verdict(
+        spec.name, word, reason, details, stages, checker.last_url, scan, explanation=explanation
+    )
 
 
 def load_afresh(af: Airflow, spec: Spec, file: Path, *, forget: bool) -> None:
@@ -68,8 +73,10 @@ def load_afresh(af: Airflow, spec: Spec, file: Path, *, forget: bool) -> None:
 
 
 def _check(checker: Checker, spec: Spec, file: Path) -> None:
+    begin_stage("Reading your file")
     if not spec.dag_ids:  # a file of tests, for which the lab's Airflow is not needed
         collect.content_of(file)
+        begin_stage("Running your tests")
         spec.script()["check"](checker)
         return
     af = checker.af
@@ -83,7 +90,9 @@ def _check(checker: Checker, spec: Spec, file: Path) -> None:
             "Airflow does not have the incident's runs or data, as happens after `lab reset`.",
             next_step=f'`lab.exercise("{spec.name}")` stages it again, and keeps your file.',
         )
-    load_afresh(af, spec, file, forget=not spec.keeps_history)
+    if spec.answer != "script":
+        load_afresh(af, spec, file, forget=not spec.keeps_history)
+    begin_stage("Looking at your runs" if spec.answer == "actions" else "Running it on Airflow")
     with without_stubs(af, spec.dag_ids, in_history=spec.keeps_history):
         try:
             spec.script()["check"](checker)

@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,36 +12,20 @@ from lab.course import companion, learning_path, session
 from lab.course.layout import find_workspace, notebooks_of, repository_of
 from lab.course.session import Airflow
 from lab.dagfiles import backups
-from lab.display import View
+from lab.display import View, jupyterlab
 from lab.display.source import Source
-from lab.display.status import notice
+from lab.display.status import no_notices, notice
 from lab.display.text import clip
 from lab.errors import BadInput, NotRunning, not_found
-from lab.exercises import catalog, judge, progress, staging
+from lab.exercises import card, catalog, judge, progress, pytest_settings, staging
 from lab.exercises.course_map import CourseMap, ExerciseProgress, along_path, group_by_lesson
+from lab.exercises.hints import Hints
+from lab.exercises.solution import Solution
 from lab.exercises.verdict import Verdict
 from lab.workspace import Workspace
 from lab.workspace.files import write_atomic
 
 MAX_REASON = 500  # characters that are stored
-
-
-@dataclass(frozen=True, repr=False)
-class Hints(View):
-    shown: tuple[str, ...]
-    total: int
-
-    template = "hints"
-
-    @property
-    def footer(self) -> str:
-        if len(self.shown) < self.total:
-            return "Run `.hint()` again for a stronger one."
-        return "That was the last hint. `.solution()` shows an answer."
-
-    def __str__(self) -> str:
-        lines = [f"Hint {n} of {self.total}: {hint}" for n, hint in enumerate(self.shown, 1)]
-        return "\n".join([*lines, self.footer])
 
 
 class Exercise(View):
@@ -58,16 +42,23 @@ class Exercise(View):
         self.path = workspace.added / (
             f"{spec.name}.py" if spec.dag_ids else f"tests/test_{spec.name}.py"
         )
+        if spec.answer == "script":
+            self.path = workspace.added / "scripts" / self.path.name
         self.file = (self._repository or workspace).shown(self.path)
         # From a lesson; JupyterLab opens it in its editor.
         self.link = quote(os.path.relpath(self.path, notebooks_of(seen_from or workspace)))
 
+    @property
+    def call(self) -> str:
+        """The code that gives this exercise in any cell."""
+        return f'lab.exercise("{self.name}")'
+
     def check(self) -> Verdict:
         """Run your file, as it is saved now, on Airflow."""
-        if (untouched := self._verdict_if_no_work()) is not None:
+        needs_no_edit = self.spec.answer == "actions" and self.path.is_file()
+        if not needs_no_edit and (untouched := self._verdict_if_no_work()) is not None:
             return untouched
-        digest = self._digest()
-        copy = (self._repository or self._workspace).shown(backups.keep(self._workspace, self.path))
+        digest, copy = self._digest(), self._keep()
         with self._lock():
             has_passed = self.standing().passed
             af = Airflow(self._workspace)
@@ -78,8 +69,9 @@ class Exercise(View):
         if has_passed and not verdict.passed:
             kept = ("Your progress", "This file has passed before, and that pass stays.")
             return replace(verdict, details=(*verdict.details, kept))
-        attempts = _attempts(self._record())
-        if verdict.verdict != "lab_fault" and not has_passed:
+        last = self._record()
+        attempts, reason = _attempts(last), clip(verdict.reason, MAX_REASON)
+        if verdict.verdict in ("not_yet", "passed") and not has_passed:
             attempts += 1
         progress.update(
             self._workspace,
@@ -88,30 +80,69 @@ class Exercise(View):
             digest=digest,
             copy=copy,
             attempts=attempts,
-            reason=clip(verdict.reason, MAX_REASON),
+            reason=reason,
             worked_at=time.time(),
         )
+        if verdict.verdict == "not_yet" and not needs_no_edit:
+            verdict = replace(verdict, link=self.link)
+            if (last.verdict, last.digest) == ("not_yet", digest):
+                unchanged = f"{self.file}, as it is saved, is unchanged since the last check."
+                verdict = replace(verdict, unchanged=unchanged)
         if not verdict.passed:
             return verdict
         course = load_course_map(self._workspace)
         step, link = course.next_step(self.spec.lesson)
-        return replace(verdict, tally=course.tally, next_step=step, next_link=link)
+        return replace(
+            verdict, tally=course.tally, next_step=step, next_link=link, solution=self.solution()
+        )
 
     def hint(self) -> Hints:
         """Show the next hint, below the hints that you have already seen."""
         shown = min(self._record().hints + 1, len(self.spec.hints))
         progress.update(self._workspace, self.name, hints=shown, worked_at=time.time())
-        return Hints(tuple(self.spec.hints[:shown]), len(self.spec.hints))
+        return self._hints()
 
-    def solution(self) -> Source:
-        """Show a correct answer. Your file is not changed."""
-        return Source(f"solution of {self.path.name}", self.spec.code("solution").decode())
+    def solution(self) -> Solution:
+        """Show a correct answer and the reason for it, beside yours if yours has passed.
+
+        Your file is not changed.
+        """
+        answer = None
+        if self.spec.answer != "actions" and self.standing().passed:
+            text = self.path.read_text(encoding="utf-8-sig", errors="replace")
+            answer = Source(self.path.name, text.strip("\n"))
+        code = self.spec.code("solution").decode()
+        return Solution(f"solution of {self.path.name}", code, self.spec.explanation, answer)
 
     def reset(self) -> "Exercise":
-        """Replace your file with the starter. A backup of your work is kept."""
-        self._write_starter()
+        """Replace your file with the starter. `.restore()` brings your work back."""
+        existed = self.path.is_file()
+        if existed and self._is_edited():
+            progress.update(self._workspace, self.name, copy=self._keep())
+            notice(f"`{self.call}.restore()` brings your version of {self.file} back.")
+        with no_notices():
+            self._write_starter()
         progress.update(self._workspace, self.name, verdict="not_started", digest="", hints=0)
-        return self.restage() if self.spec.keeps_history else self
+        if self.spec.keeps_history:
+            self.restage()
+        if existed:
+            jupyterlab.reload_editor(self.path)
+        return self
+
+    def restore(self) -> "Exercise":
+        """Bring back your file as it was at your last `.check()` or `.reset()`.
+
+        If the file holds other edits now, a backup of those is kept.
+        """
+        kept = self._workspace.backups / Path(self._record().copy).name
+        if not kept.is_file():
+            raise BadInput(
+                f"The lab has no earlier version of {self.file}.",
+                next_step=f"`{self.call}.reset()` gives you the starter.",
+            )
+        self._write(kept.read_bytes())
+        jupyterlab.reload_editor(self.path)
+        return self
 
     def restage(self) -> "Exercise":
         """Restore an incident's original runs and data. Your file is not changed."""
@@ -155,26 +186,46 @@ class Exercise(View):
         if self.standing().passed:
             return f"Exercise {self.name}: {self.spec.title}\nPassed, with {self.file}."
         task = self.spec.task.strip()
-        return f"Exercise {self.name}: {self.spec.title}\n{task}\nEdit and save {self.file}."
+        step = "You need not edit" if self.spec.answer == "actions" else "Edit and save"
+        return f"Exercise {self.name}: {self.spec.title}\n{task}\n{step} {self.file}."
+
+    def _ipython_display_(self) -> None:
+        if not jupyterlab.can_open(self.path):
+            raise NotImplementedError  # IPython then shows it with no buttons
+        card.show(self)
+
+    def _hints(self) -> Hints:
+        return Hints(tuple(self.spec.hints[: self._record().hints]), len(self.spec.hints))
+
+    def _keep(self) -> str:
+        """Back the file up, and say where."""
+        return (self._repository or self._workspace).shown(backups.keep(self._workspace, self.path))
 
     def _verdict_if_no_work(self) -> Verdict | None:
         """The verdict if the file is missing or is still the starter, and otherwise None."""
         fresh = Verdict(self.name, "not_started")
         if self.path.is_file():
-            if self._digest() not in (_digest(self.spec.code("starter")), self._starter_digest()):
+            if self.spec.answer == "actions":  # only a check can tell what was done
+                return None if self._record().digest else fresh
+            if self._is_edited():
                 return None
             return replace(fresh, details=(("Next", f"Edit {self.file}, and save it."),))
-        if not (record := self._record()).digest:
-            start = f'`lab.exercise("{self.name}")` puts the starter in {self.file}.'
+        if not self._record().digest:
+            start = f"`{self.call}` puts the starter in {self.file}."
             return replace(fresh, details=(("Next", start),))
-        advice = f"The version checked last is in {record.copy}; `.reset()` starts again."
-        return Verdict(self.name, "not_yet", f"{self.file} is gone.", (("Next", advice),))
+        advice = f"`{self.call}.restore()` brings back the version that you checked last."
+        return Verdict(self.name, "not_yet", f"{self.file} is missing.", (("Next", advice),))
+
+    def _is_edited(self) -> bool:
+        return self._digest() not in (_digest(self.spec.code("starter")), self._starter_digest())
+
+    def _write(self, code: bytes) -> None:
+        if self.path.parent != self._workspace.added:  # Airflow would import a test or a script
+            write_atomic(self.path.with_name(".airflowignore"), b"*\n")
+        backups.replace_file(self._workspace, self.path, code)
 
     def _write_starter(self) -> None:
-        starter = self.spec.code("starter")
-        if not self.spec.dag_ids:  # Airflow would take a test for a DAG file, and import it
-            write_atomic(self.path.with_name(".airflowignore"), b"*\n")
-        backups.replace_file(self._workspace, self.path, starter)
+        self._write(starter := self.spec.code("starter"))
         progress.update(self._workspace, self.name, starter=_digest(starter))
 
     def _starter_digest(self) -> str:
@@ -192,6 +243,8 @@ class Exercise(View):
         return self._workspace.lock(f"check-{self.name}")
 
     def _open(self) -> None:
+        if not self.spec.dag_ids:
+            pytest_settings.write(self._workspace, self.spec, self.path.parent)
         if self.spec.keeps_history:
             with self._lock():
                 staging.restore_learners_file(self._workspace, self.path)
@@ -260,7 +313,7 @@ def _workspace_with(name: str, here: Workspace) -> Workspace:
 
 def _attempts(record: progress.Record) -> int:
     """Version 0.1 stored no count. There, a digest means that the file was checked once."""
-    return record.attempts or int(bool(record.digest) and record.verdict != "lab_fault")
+    return record.attempts or int(bool(record.digest) and record.verdict in ("not_yet", "passed"))
 
 
 def _digest(content: bytes) -> str:

@@ -146,15 +146,14 @@ def _lacks_workers(local: Local, dag_ids: set[str]) -> bool:
 
 
 def _timed_out(local: Local, task: ActiveTask) -> TimedOut:
-    if task.operator == TRIGGER and task.state != "up_for_retry":
-        look = "A waiting trigger looks at its child every 60 s, unless you set poke_interval=1."
-    else:
-        look = str(runs.load(local, task.dag_id, task.run_id).explain())
-    return TimedOut(
+    reason = (
         f"`{task.task_id}` should end within a few seconds. "
-        f"It was still {task.state}, so the check stopped the run.",
-        look=look,
+        f"It was still {task.state}, so the check stopped the run."
     )
+    if task.operator == TRIGGER and task.state != "up_for_retry":
+        look = "A waiting trigger checks its child every 60 s, unless you set `poke_interval=1`."
+        return TimedOut(reason, look=look)
+    return TimedOut(reason, run=runs.load(local, task.dag_id, task.run_id))
 
 
 def _as_fault(stuck: Stuck) -> LabFault:

@@ -1,4 +1,4 @@
-"""Where JupyterLab opens: where the learner left off."""
+"""Where JupyterLab opens: on the welcome page, or where the learner left off."""
 
 import contextlib
 from pathlib import Path
@@ -6,14 +6,26 @@ from urllib.parse import quote
 
 from lab.course import copies
 from lab.errors import LabError
-from lab.exercises import load_course_map
+from lab.exercises import CourseMap, load_course_map
 from lab.workspace import Workspace
+
+WELCOME = "welcome.md"
 
 
 def address(workspace: Workspace) -> str:
     """The part of JupyterLab's address that follows the host."""
-    file = lesson(workspace)
+    file = welcome(workspace) or lesson(workspace)
     return f"/lab/tree/{copies.FOLDER}/{quote(file.name)}" if file else "/lab"
+
+
+def welcome(workspace: Workspace) -> Path | None:
+    """The course's welcome page, until the learner has run a lesson or tried an exercise."""
+    page = copies.folder_of(workspace) / WELCOME
+    with contextlib.suppress(LabError):
+        is_new = not copies.last_worked_in(workspace) and _is_untried(load_course_map(workspace))
+        if is_new and workspace.project.has_course and page.is_file():
+            return page
+    return None
 
 
 def lesson(workspace: Workspace) -> Path | None:
@@ -45,11 +57,14 @@ def _left_off(workspace: Workspace) -> Path | None:
     if saved and saved.stem not in finished and saved.stat().st_mtime > last_check:
         return saved
     if course.next_lesson:
-        is_new = not any(one.worked_at or one.verdict != "not_started" for one in course.exercises)
         # The first lesson need not have an exercise.
-        name = course.lessons[0].name if is_new else course.next_lesson
+        name = course.lessons[0].name if _is_untried(course) else course.next_lesson
     elif course.exercises:
         name = course.exercises[-1].lesson
     else:
         return saved
     return copies.folder_of(workspace) / f"{name}.ipynb"
+
+
+def _is_untried(course: CourseMap) -> bool:
+    return not any(one.worked_at or one.verdict != "not_started" for one in course.exercises)

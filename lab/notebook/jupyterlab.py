@@ -52,6 +52,8 @@ def serving(
         "ServerApp.port": port,
         "ServerApp.port_retries": 0,
         "ServerApp.root_dir": workspace.root,
+        # Backups are in .lab/, and in a repository so are the learner's DAG files.
+        "ContentsManager.allow_hidden": True,
         "ServerApp.allow_root": True,  # WSL2 and containers often have no other user
         "ServerApp.open_browser": open_browser,
         # Jupyter hands the browser a file, to keep the token off its command line. Under WSL2 the
@@ -69,7 +71,6 @@ def serving(
     }
     if not workspace.project.has_course:
         options |= {
-            "ContentsManager.allow_hidden": True,  # the learner's DAG files are in .lab/
             "AsyncFileContentsManager.checkpoints_class": "lab.notebook.checkpoints.InOneFolder",
             "FileCheckpoints.checkpoint_dir": own_files / "checkpoints",
         }

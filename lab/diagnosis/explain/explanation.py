@@ -20,6 +20,7 @@ class Diagnosis:
     error: type[LabError] = Stuck  # what a wait raises, if this ends one
     lesson: str = ""  # the project's lesson on the topic, if it has one
     heading: str = ""  # in that lesson
+    failed_task: str = ""  # the task's id, if this says why a task failed
 
     def as_error(self) -> LabError:
         return self.error(self.what, evidence=self.evidence, next_step=self.fix)

@@ -28,7 +28,8 @@ def failure(facts: Facts) -> Iterator[Diagnosis]:
         yield diagnosis
     elif failed:
         diagnosis = _of_task(facts, failed[0])
-        yield replace(diagnosis, evidence=lines(diagnosis.evidence, *_others(facts, failed[1:])))
+        evidence = lines(diagnosis.evidence, *_others(facts, failed[1:]))
+        yield replace(diagnosis, evidence=evidence, failed_task=failed[0].task_id)
     elif facts.run.state == "failed":
         yield _cancelled(facts) or _nothing_to_map(facts) or _no_failed_task(facts)
 
