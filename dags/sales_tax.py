@@ -1,5 +1,7 @@
 """Works out the tax on each day's sales, and reports it."""
 
+from typing import Any
+
 import pendulum
 from airflow.sdk import Variable, dag, task
 from shop import fetch_orders
@@ -17,11 +19,11 @@ def sales_tax() -> None:
         return sum(order["amount"] for order in fetch_orders(day))
 
     @task
-    def compute_tax(sales: int) -> float:
-        return round(sales * float(Variable.get("sales_tax_rate")), 2)
+    def compute_tax(sales: Any) -> float:
+        return round(int(sales) * float(Variable.get("sales_tax_rate")), 2)
 
     @task
-    def report_tax(tax: float) -> None:
+    def report_tax(tax: Any) -> None:
         print(f"The tax is ${tax}")
 
     report_tax(compute_tax(sum_sales("{{ ds }}")))

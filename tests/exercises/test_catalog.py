@@ -19,7 +19,7 @@ TAKINGS = course.home() / "notebooks" / "exercises" / "takings"
 
 def test_the_course_has_its_exercises():
     assert len(SPECS) >= 36
-    assert len({spec.lesson for spec in SPECS}) == 16
+    assert len({spec.lesson for spec in SPECS}) == 18
 
 
 @EACH
