@@ -110,7 +110,7 @@ def test_each_stage_turns_done_in_order_and_the_solution_passes(af, incident):
     for run in af.dag(DAG).runs("2022-11-09", "2022-11-10"):
         run.clear()  # as good as a backfill, for green runs too
     af.dag(DAG).wait()
-    stops_at(af, incident, 5, "went out before the repair")
+    stops_at(af, incident, 5, "sent before the data was corrected")
 
     incident.path.write_bytes(solution.replace(b"hook.send(text=", b"print(hook, "))
     af.trigger("ex_on_call_report", WEEK).wait()

@@ -14,18 +14,18 @@ TRIGGERED = ("2023-06-30T20:45:00+00:00", "2023-08-01T02:10:00+00:00")
 
 
 def check(it: Checker) -> None:
-    it.stage("A run with a date gives Seoul's time")
+    it.stage("The alert gives the logical date in Seoul time")
     check_alerts(
         it,
         [it.start(logical_date=date) for date in DATES],
-        look="When the run has a logical date, convert that date to Seoul's time.",
+        look="When the run has a logical date, convert that date to Seoul time.",
     )
-    it.stage("A run with no date alerts too")
+    it.stage("A run with no logical date also sends an alert")
     check_alerts(
         it,
         [it.start_in_the_past(datetime.fromisoformat(moment)) for moment in TRIGGERED],
-        look="A run may start, and fail, long after it was triggered, so neither the clock nor "
-        "its `start_date` is right. Convert its `run_after`.",
+        look="A run can start and fail long after it was triggered, so neither the current time "
+        "nor the run's `start_date` is right. Convert the run's `run_after`.",
     )
 
 
@@ -41,15 +41,15 @@ def check_alerts(it: Checker, started: list[Run], *, look: str) -> None:
         it.last_url = run.url
         if (error := it.callback_error(run["count_till"])) or not said:
             raise NotYet(
-                f"The run ({run.date}) should send its message, with a time. None came.",
+                f"The run ({run.date}) should send an alert with a time in it. None arrived.",
                 look=error
                 or "Keep the callback in `default_args`, and keep its wording and its time format. "
-                '`af.connect_slack("slack_connection")` repairs a connection that was changed.',
+                'If the connection was changed, run `af.connect_slack("slack_connection")`.',
             )
-        # The messages do not name their runs, so this run's is one that no other accounts for.
+        # The messages do not name their runs, so report the times that match no run.
         seen = " or ".join(sorted(said - set(right) or said))
         if (utc := f"{when:{CLOCK}}") in said:
             seen = utc
-            look = "That is still the UTC time. `replace(tzinfo=...)` only changes the label."
+            look = "That is still the UTC time. `replace(tzinfo=...)` does not convert a time."
         which = utc if run.logical_date else f"a run triggered at {utc}"
         raise NotYet(f"The alert for {which} UTC should say {expected}. It said {seen}.", look=look)

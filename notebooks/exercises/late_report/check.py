@@ -7,7 +7,7 @@ HOUR = "Use `interval=timedelta(hours=1)`."
 
 
 def check(it: Checker) -> None:
-    it.stage("A late run sends a message, though it has not started")
+    it.stage("A late run sends a message, even if it has not started")
     it.dag.pause()
     waiting = it.af.trigger(it.dag_id, logical_date="2022-10-02", unpause=False)
     check_messages(
@@ -15,9 +15,10 @@ def check(it: Checker) -> None:
         waiting,
         "A run for 2022-10-02 that is still queued",
         expected=1,
-        look="The DAG needs a `deadline` that counts from `DAGRUN_LOGICAL_DATE`: a task or a "
-        "`dagrun_timeout` cannot do this. If it has one, look at its text. The id there is "
-        "`{{ dag_run.dag_run_id }}`; `{{ run_id }}` and `{{ dag_run.run_id }}` are empty.",
+        look="The DAG needs a `deadline` that counts from `DAGRUN_LOGICAL_DATE`. A task or a "
+        "`dagrun_timeout` cannot do this. If the DAG has that deadline, check that its message "
+        "uses `{{ dag_run.dag_run_id }}`. In a deadline alert, `{{ run_id }}` and "
+        "`{{ dag_run.run_id }}` render as empty strings.",
     )
 
     it.stage("The limit is one hour, and a late run still succeeds")
@@ -29,10 +30,11 @@ def check(it: Checker) -> None:
         if task.state != "success":
             raise NotYet(
                 f"`build_report` should succeed. It is {task.status}.",
-                look="Let it only print a line.",
+                look="The task only needs to print a line.",
             )
-    check_messages(it, late, "A run that ends 61 minutes after its date", expected=1, look=HOUR)
-    check_messages(it, on_time, "A run that ends 45 minutes after its date", expected=0, look=HOUR)
+    which = "A run that ends {} minutes after its logical date"
+    check_messages(it, late, which.format(61), expected=1, look=HOUR)
+    check_messages(it, on_time, which.format(45), expected=0, look=HOUR)
     it.no_other_messages(on_time, look="Only the deadline's callback should post.")
 
 
@@ -47,5 +49,5 @@ def check_messages(it: Checker, run: Run, which: str, *, expected: int, look: st
     elif came > 1:
         look = "Set one deadline, and no other callback."
     should = "one message with its id" if expected else "no message"
-    seen = f"{came} came" if came else "No message with its id came"
+    seen = f"It sent {came}" if came else "No message with its id arrived"
     raise NotYet(f"{which} should send {should}. {seen}.", look=look)

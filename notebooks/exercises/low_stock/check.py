@@ -14,12 +14,12 @@ def check(it: Checker) -> None:
         if message.channel != "kitchen":
             raise NotYet(
                 f"The message should go to #kitchen. It went to #{message.channel}.",
-                look="A webhook has one channel, and ignores `channel=`. "
+                look="A webhook posts to one fixed channel, and ignores `channel=`. "
                 "Use the connection `slack_kitchen`.",
             )
         if f"<@{cook}>" not in message and f"<@{cook}|" not in message:
             raise NotYet(
-                f"The message should notify {cook}, who is the cook. This arrived in {message}",
+                f"The message should notify {cook}, the cook. This message arrived in {message}",
                 look='A mention is `<@`, then the ID in `params["cook"]`, then `>`.',
             )
-        it.no_other_messages(run, message, look="Send one message, with all the words in it.")
+        it.no_other_messages(run, message, look="Put the item and the mention in one message.")

@@ -1,7 +1,7 @@
 from lab.exercises import Checker
 
 ERRORS = {"fetch": "does not answer", "load": "The disk is full"}
-ONLY = "Give each task one `on_failure_callback`, and set no other callback, not even on the DAG."
+ONLY = "Give each task one `on_failure_callback`. Remove any other callback, including the DAG's."
 
 
 def check(it: Checker) -> None:
@@ -15,7 +15,7 @@ def check(it: Checker) -> None:
             task_id,
             error,
             look=f"`{task_id}` needs an `on_failure_callback`, its own or from `default_args`. "
-            "The DAG's own callback is not enough: it is not told the task's error.",
+            "The DAG's own callback is not enough: it does not get the task's exception.",
         )
     for task_id, alert in alerts.items():
         it.no_other_messages(runs[task_id], alert, look=ONLY)

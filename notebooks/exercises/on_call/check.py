@@ -1,4 +1,4 @@
-"""Stages the incident and checks its repair. Reading on gives the answer away."""
+"""Sets up the incident and checks the fix. This file gives the answer away."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def prepare(it: Checker) -> None:
     fill = it.af.backfill(it.dag_id, FIRST, LAST).wait(timeout=600)
     if [run.state for run in fill.runs] != ["success"] * (len(TILLS) - 1) + ["failed"]:
         raise LabFault(
-            "The incident could not be staged.",
+            "The incident could not be set up.",
             evidence=str(fill),
             next_step='See `lab status`, then run `lab.exercise("on_call")` again.',
         )
@@ -81,22 +81,23 @@ def check(it: Checker) -> None:
     runs = [run for run in it.dag.runs() if run.logical_date]
     rerun = [run for run in runs if ran_after(run, datetime.fromisoformat(staged))]
 
-    it.stage("The data is repaired")
+    it.stage("The data is correct")
     if not Counter(till_rows(TILLS)) <= Counter(it.sql("SELECT * FROM ex_tills")):
         raise NotYet(
             "`ex_tills` should stay as it was. Some of its rows were changed or deleted.",
-            look="It belongs to the registers. `.restage()` puts it back, and keeps your file.",
+            look="It belongs to the registers. `.restage()` restores it, and keeps your file.",
         )
     check_repair(it, [run for run in rerun if day_of(run) in TILLS])
 
-    it.stage("Nothing was run again without need")
+    it.stage("Only the days that needed it were rerun")
     # A run by hand for some other date is a fair way to try a fix.
     counted = {day_of(run) for run in rerun if day_of(run) in TILLS or run.run_type == "backfill"}
     if needless := sorted(counted - set(BROKEN)):
         raise NotYet(
             f"These days did not need to run again, but they did: {', '.join(needless)}.",
-            look="Nothing was wrong there, and at work every rerun is a cost and a risk. "
-            "`.restage()` puts the incident back and keeps your file. Then do a dry run first.",
+            look="Their data was correct, and at work every rerun has a cost and a risk. "
+            "`.restage()` sets up the incident again, and keeps your file. Before you backfill, "
+            "check the dates with a dry run.",
         )
 
     it.stage("The owner has the report")
@@ -113,21 +114,21 @@ def try_the_dag(it: Checker) -> None:
         it.equal(
             [sale for sale in found if sale != LEFTOVER],
             right_sales(TRIAL),
-            what=f"the list of sales for the made-up day {TRIAL_DAY}",
+            what=f"the list of sales for the test day {TRIAL_DAY}",
             look="Compare the log of `load` with the XCom of `fetch`. Which lines are real orders?",
         )
 
-        it.stage("A day is safe to rerun, and one with no sales still alerts")
+        it.stage("A day is safe to rerun, and a day with no sales still sends an alert")
         if LEFTOVER in found:
             raise NotYet(
-                "A run should replace the rows that its day already has. It added to them.",
+                "A run should replace the rows that its day already has. It kept the old rows.",
                 look="A rerun would double rows. Make `load` idempotent: delete, then insert.",
             )
         if harmed := [day for day in TILLS if after[day] != before[day]]:
             raise NotYet(
-                f"The run for {TRIAL_DAY} should leave other days alone. "
+                f"The run for {TRIAL_DAY} should not change other days. "
                 f"It changed the rows of {', '.join(harmed)}.",
-                look="Delete only the rows of the run's own day. The check has put them back.",
+                look="Delete only the rows of the run's own day. The check has restored the rest.",
             )
         check_one_transaction(it, run, "ex_till_sales", key="day", value=TRIAL_DAY, column="amount")
         check_alarm(it)
@@ -138,17 +139,17 @@ def check_alarm(it: Checker) -> None:
     run = it.finish_or_stop(it.start(logical_date=EMPTY_DAY + TRIAL_TIME))
     if run.state == "success":
         raise NotYet(
-            f"The run for {EMPTY_DAY}, a made-up day with no sales, should fail. It succeeded.",
-            look="Fix the cause, and not the alarm: `audit` must still fail on such a day.",
+            f"The run for {EMPTY_DAY}, a test day with no sales, should fail. It succeeded.",
+            look="Do not silence the alert: `audit` must still fail on a day with no sales.",
         )
     # A task that waits minutes for a retry has raised, but the check cannot stay for its alert.
     failed = [task for task in run if task.state == "failed"]
     messages = it.af.slack.messages(since=run)
     if failed and not any(sent.channel == "on-call" or EMPTY_DAY in sent for sent in messages):
         raise NotYet(
-            f"The run for {EMPTY_DAY}, a made-up day, failed, but no alert came to #on-call.",
+            f"The run for {EMPTY_DAY}, a test day, failed, but no alert arrived in #on-call.",
             look=it.callback_error(failed[0])
-            or "Fix the cause, and not the alarm: keep the on_failure_callback in default_args.",
+            or "Do not silence the alert: keep the on_failure_callback in default_args.",
         )
 
 
@@ -204,30 +205,30 @@ def check_repair(it: Checker, reruns: list[Run]) -> None:
         found, right = loaded[day], right_sales(TILLS[day])
         if day not in BROKEN:
             raise NotYet(
-                f"The sales of {day} were right at first. Now they are not.",
-                look="`.restage()` puts them back, and keeps your file.",
+                f"The sales of {day} were correct at the start, but now they are wrong.",
+                look="`.restage()` restores them, and keeps your file.",
             )
         if len(found) > len(right):
             raise NotYet(
                 f"{day} should have {len(right)} rows. It has {len(found)}.",
-                look="An earlier rerun doubled some rows. The DAG is safe now, so run it again.",
+                look="An earlier rerun doubled some rows. Your DAG is safe now, so rerun that day.",
             )
         if day in rerun_days:
             raise NotYet(
                 f"You ran {day} again, but its sales are still wrong.",
-                look="That run may be older than your fix. Run it once more.",
+                look="That run may have used the code from before your fix. Rerun the day.",
             )
     if wrong and not reruns:
         raise NotYet(
             "Your DAG is fixed, but nothing has been run again yet.",
-            look="New code does not change old rows. Go on to repair the data.",
+            look="New code does not change existing rows. Go on to correct the data.",
         )
     if wrong:
         week = "SELECT total(amount) FROM ex_till_sales WHERE day BETWEEN ? AND ?"
         [(total,)] = it.sql(week, [FIRST, LAST])
         raise NotYet(
             f"The owner counted ${revenue(*TILLS)} for the week. Your table has ${total:g}.",
-            look="Find the difference. If you are stuck, ask for a `.hint()`.",
+            look="Find out which sales are missing or wrong. If you are stuck, ask for a hint.",
         )
     if not rerun_days >= set(BROKEN):
         raise NotYet(
@@ -253,12 +254,12 @@ def check_report(it: Checker) -> None:
         latest["send"],
         total,
         given="in the latest report",
-        look="A report that went out before the repair has the old figure. Trigger it again.",
+        look="A report sent before the data was corrected has the old total. Trigger it again.",
     )
     if not any(str(total) in message for message in it.af.slack.messages(since=latest)):
         raise NotYet(
-            f"A message should tell the owner of the ${total}. None has come since that report.",
-            look="`send` must post the sum to Slack, as it did at first. Then trigger it again.",
+            f"The report should post the total, ${total}, to Slack. No such message arrived.",
+            look="`send` must post the sum to Slack, as in the starter. Then trigger it again.",
         )
     trial = it.start({"first_day": FIRST, "last_day": FIRST}, dag_id=REPORT)
     try:
@@ -266,7 +267,7 @@ def check_report(it: Checker) -> None:
             it.finish(trial)["send"],
             revenue(FIRST),
             given=f"for {FIRST} alone",
-            look="`send` must add up ex_till_sales for the days in its conf, as it did at first.",
+            look="`send` must add up ex_till_sales for the days in its conf, as in the starter.",
         )
     finally:
         it.delete(trial)

@@ -1,6 +1,6 @@
 """Loads each day's sales from the shop's cash registers, and reports revenue to the owner.
 
-The registers began to write "$12" for "12" on November 9. With this file saved, the repair is:
+The registers began to write "$12" for "12" on November 9. After saving this file, run:
 
     af.backfill("ex_on_call", "2022-11-09", "2022-11-11", reprocess="completed").wait()
     week = {"first_day": "2022-11-07", "last_day": "2022-11-11"}
@@ -21,7 +21,7 @@ default_args = {"on_failure_callback": partial(notify_failure, conn_id="ex_on_ca
 @dag(
     schedule="@daily",
     start_date=pendulum.datetime(2022, 11, 1, tz="UTC"),
-    end_date=pendulum.datetime(2022, 11, 11, tz="UTC"),  # keeps the story in 2022: leave it
+    end_date=pendulum.datetime(2022, 11, 11, tz="UTC"),  # keeps the story in 2022; do not change
     default_args=default_args,
     tags=["lesson-07"],
 )
@@ -38,7 +38,7 @@ def ex_on_call():
         for register, item, amount in lines:
             if amount == "void":
                 print(f"Skipped a cancelled order: {item} at the {register} register")
-            else:  # an amount in yet another form now fails the task, on its first day
+            else:  # any other unexpected amount now fails the task at once
                 sales.append((ds, item, int(amount.removeprefix("$"))))
         with database() as db:
             db.execute("DELETE FROM ex_till_sales WHERE day = ?", [ds])

@@ -14,7 +14,7 @@ default_args = {"on_failure_callback": partial(notify_failure, conn_id="ex_on_ca
 @dag(
     schedule="@daily",
     start_date=pendulum.datetime(2022, 11, 1, tz="UTC"),
-    end_date=pendulum.datetime(2022, 11, 11, tz="UTC"),  # keeps the story in 2022: leave it
+    end_date=pendulum.datetime(2022, 11, 11, tz="UTC"),  # keeps the story in 2022; do not change
     default_args=default_args,
     tags=["lesson-07"],
 )

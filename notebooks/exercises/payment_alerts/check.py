@@ -3,22 +3,22 @@ from lab.exercises import Checker, NotYet
 
 MAX_RETRY_DELAY = 5  # seconds
 ERROR = "got no answer"
-ONLY = "Give each task one `on_failure_callback`, and set no other callback, not even on the DAG."
+ONLY = "Give each task one `on_failure_callback`. Remove any other callback, including the DAG's."
 
 
 def check(it: Checker) -> None:
     it.af.connect_slack("slack_payments", channel="payments")
 
-    it.stage("`charge` comes before `send_receipt`")
+    it.stage("`charge` runs before `send_receipt`")
     if ("charge", "send_receipt") not in it.dag.edges:
         raise NotYet(
-            f"An arrow should lead from `charge` to `send_receipt`. Airflow found this:\n{it.dag}",
-            look="Call both tasks inside the DAG, and join them: `charge() >> send_receipt()`.",
+            f"`send_receipt` should depend on `charge`. Airflow found this DAG:\n{it.dag}",
+            look="Call both tasks inside the DAG's function: `charge() >> send_receipt()`.",
         )
     for task_id, delay in it.retry_delays().items():
         if delay > MAX_RETRY_DELAY:
             raise NotYet(
-                f"A retry should come after one second. `{task_id}` would wait {delay} seconds.",
+                f"A retry should start after one second. `{task_id}` would wait {delay} seconds.",
                 look="Set `retry_delay=timedelta(seconds=1)`. The default is five minutes.",
             )
     runs = {name: it.start({"broken": name}) for name in ("charge", "send_receipt", "nothing")}
@@ -48,9 +48,9 @@ def refuse_passed_result(run: Run) -> None:
     task = run["send_receipt"]
     if task.tries and "The key 'params' in args" in task.log():
         raise NotYet(
-            "`send_receipt` should get the run's params. It was given another value, and failed.",
-            look="`send_receipt(charge())` passes the result of `charge` in the place of `params`. "
-            "To set only the order, write `charge() >> send_receipt()`.",
+            "`send_receipt` should get the run's params. It got a different value, and failed.",
+            look="`send_receipt(charge())` passes the return value of `charge` as `params`. "
+            "To set only the dependency, write `charge() >> send_receipt()`.",
         )
 
 
@@ -68,7 +68,7 @@ def check_alert(it: Checker, run: Run, task_id: str, channel: str, mention: str)
         )
     if mention not in alert:
         raise NotYet(
-            f"The alert about `{task_id}` should contain `{mention}`. This arrived in {alert}",
-            look="`members=` takes a list of member IDs. Without it, the alert mentions @here.",
+            f"The alert about `{task_id}` should contain `{mention}`. It arrived in {alert}",
+            look="`members=` takes a list of member IDs. By default, the alert mentions @here.",
         )
     it.no_other_messages(run, alert, look=ONLY)

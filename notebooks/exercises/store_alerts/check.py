@@ -10,9 +10,9 @@ def check(it: Checker) -> None:
 
     it.stage("The alert goes to the store's channel")
     check_alert(it, dated, "airport")
-    it.stage("So does that of another store, in a run with no logical date")
+    it.stage("It works for another store, in a run with no logical date")
     check_alert(it, undated, "old-town")
-    it.stage("So does that of a run with no conf, which uses the param's default")
+    it.stage("It works in a run with no conf, which uses the param's default")
     check_alert(it, plain, "station")
 
 
@@ -24,12 +24,12 @@ def check_alert(it: Checker, started: Run, store: str) -> None:
         run,
         "deliver",
         error,
-        look="Keep the callback in `default_args`, and `{{ exception }}` in its text.",
+        look="Keep the callback in `default_args`, and keep `{{ exception }}` in its `text`.",
     )
     if alert.channel != store:
         raise NotYet(
             f"The alert for the store {store} should go to #{store}. It went to #{alert.channel}.",
             look="Only a bot can choose a channel. Give `SlackNotifier` a `channel` that is a "
-            "template, with the run's `store` in it.",
+            "template, and use the param `store` in it.",
         )
-    it.no_other_messages(run, alert, look="Replace the webhook's notifier, and keep only one.")
+    it.no_other_messages(run, alert, look="Keep the bot's notifier, and remove any other.")
