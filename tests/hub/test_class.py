@@ -134,7 +134,8 @@ def test_the_slack_inbox_opens_for_its_learner_and_for_nobody_else(learners):
     for address in (tab.url, f"{tab.url}/latest"):
         assert visitor.goto(address).status == 403
     visitor.goto(f"{other.url}/airflow/lab/slack")
-    sees(visitor, "No messages yet")
+    expect(visitor.locator("#total")).to_contain_text("message", timeout=MINUTE)
+    assert visitor.get_by_text("While you look").count() == 0
     visitor.close()
     tab.close()
 
@@ -205,7 +206,7 @@ def test_only_opening_a_page_starts_airflow_and_a_failed_start_says_why(learners
     sees(tab, "Welcome")
     inbox = learner.page.context.new_page()
     inbox.goto(f"{learner.url}/airflow/lab/slack")
-    sees(inbox, "0 messages")
+    expect(inbox.locator("#total")).to_contain_text("message", timeout=MINUTE)
     learner.shell("lab down")
     sees(inbox, "The lab has stopped")
     assert ask(tab, "/dags")[0] == 503

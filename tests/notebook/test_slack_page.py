@@ -142,15 +142,16 @@ def test_among_thousands_of_messages_the_reader_keeps_their_place(server, tab):
 
 def test_it_says_what_has_stopped_and_goes_on_by_itself(own_server, page):
     with serving_page(own_server) as url:
+        fill(own_server, ["Enough to scroll"] * 30)
         page.goto(url)
-        sees(page, "No messages yet")
+        sees(page, "30 messages")
         own_server.kill()
         sees(page, "the Slack inbox does not answer")
     sees(page, "The lab has stopped")
     own_server.start()
     own_server.post({"text": "Back again"})
     with serving_page(own_server, urlsplit(url).port):
-        sees(page, "Back again")
+        expect(page.get_by_text("Back again")).to_be_in_viewport()
         expect(page.get_by_role("alert")).to_be_hidden()
 
 

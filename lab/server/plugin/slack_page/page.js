@@ -236,10 +236,12 @@ function channelButton(id) {
 // Backticks mark code. A notice is rewritten only when it changes, or it could not be copied.
 function showNotice(notice, text, ...more) {
   if (notice.dataset.text === text) return;
+  const wasAtBottom = isAtBottom();
   notice.dataset.text = text;
   notice.hidden = !text;
   const parts = text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
   notice.replaceChildren(...parts, ...more);
+  if (wasAtBottom) scrollToBottom(); // the notice takes its room from the messages
 }
 
 function showProblem(text) {
