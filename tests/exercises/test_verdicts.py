@@ -210,12 +210,29 @@ def test_work_survives_a_deleted_file_a_reset_and_a_broken_check(af, exercise):
     assert exercise.standing().passed
     exercise.path.unlink()
     verdict = lab.exercise(NAME, af.workspace.root).check()
-    copy = progress.read(af.workspace)[NAME].copy
-    assert (verdict.verdict, copy in str(verdict)) == ("not_yet", True)
-    assert (af.workspace.root / copy).read_bytes() == SOLUTION.encode()
+    assert (verdict.verdict, ".restore()" in str(verdict)) == ("not_yet", True)
+    assert f'href="{exercise.link}"' not in exercise._repr_html_()
+    assert exercise.restore().standing().passed
     exercise.path.write_text("# never checked")
     assert exercise.reset().check().verdict == "not_started"
-    assert b"# never checked" in [file.read_bytes() for file in af.workspace.backups.iterdir()]
+    assert exercise.reset().restore().path.read_text() == "# never checked"
+
+
+@pytest.mark.slow
+def test_a_failed_run_is_explained_with_calls_that_reach_that_run(af, exercise):
+    verdict = check(exercise, STARTER.replace("return 0", "return 1 / 0"))
+    assert "unchanged" not in str(verdict)
+    assert "ZeroDivisionError" in verdict._repr_html_()
+    assert f'href="{exercise.link}"' in verdict._repr_html_()
+    call = re.search(r"`(af\.dag\(.*?\.log\(\))`", str(verdict))[1]
+    assert "ZeroDivisionError" in eval(call)
+    assert "is unchanged since the last check" in str(exercise.check())
+
+    (exercise.spec.folder / "check.py").write_text(
+        "from lab.exercises import NotYet\n"
+        "def check(it): raise NotYet('No.', run=it.run(expect='failed'), planned=['double'])"
+    )
+    assert "ZeroDivisionError" not in str(exercise.check())
 
 
 def test_without_airflow_it_is_the_labs_fault_and_the_rest_works(own_workspace):
@@ -225,6 +242,7 @@ def test_without_airflow_it_is_the_labs_fault_and_the_rest_works(own_workspace):
     assert "Multiply" in str(lab.exercise(NAME, own_workspace.root).hint())
     assert "2 * dag_run" in exercise.solution()
     assert "Double &lt;it&gt;" in exercise._repr_html_()
+    assert "Your answer" not in exercise.solution()._repr_html_()
     with pytest.raises(lab.NotFound, match="Did you mean 'made_up'"):
         lab.exercise("made_upp", own_workspace.root)
 

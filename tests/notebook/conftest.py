@@ -17,7 +17,7 @@ def page(chromium, tmp_path, monkeypatch):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         context = browser.new_context(
-            viewport={"width": 1280, "height": 900}, timezone_id="Asia/Seoul"
+            viewport={"width": 1366, "height": 768}, timezone_id="Asia/Seoul"
         )
         context.set_default_timeout(MINUTE)
         expect.set_options(timeout=MINUTE)

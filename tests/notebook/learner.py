@@ -80,6 +80,21 @@ class Learner:
             self.page.keyboard.press(key)
         self.page.keyboard.type(new)
 
+    def click(self, cell, button):
+        """Clicks a button in a cell's output, and waits until that has run the cell."""
+        prompt = cell.locator(".jp-InputPrompt")
+        expect(prompt).to_have_text(re.compile(r"\[\d+\]"), timeout=4 * MINUTE)
+        before = prompt.text_content()
+        cell.get_by_role("button", name=button, exact=True).click()
+        expect(prompt).not_to_have_text(before)
+
+    def open_exercise(self, card):
+        """Gives the editor that opens beside the lesson."""
+        card.get_by_role("button", name="Open the file").click()
+        editor = self.page.locator(".jp-FileEditor:visible")
+        expect(editor.locator(".cm-focused")).to_be_visible()
+        return editor
+
     def save(self):
         """JupyterLab writes the file, and then its checkpoint."""
         with self.page.expect_response(

@@ -1,6 +1,7 @@
 """Which lesson JupyterLab opens on."""
 
 import os
+import re
 import time
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from lab import course
 from lab.course import copies
 from lab.course.layout import workspace_at
-from lab.exercises import overview, progress
+from lab.exercises import load_course_map, overview, progress
 from lab.notebook import first_page
 from tests.environments import run_in_editor
 
@@ -40,6 +41,8 @@ def run_and_save(workspace, lesson, seconds_from_now):
 
 
 def test_it_follows_the_learner_through_the_course(made):
+    assert opened(made) == "welcome.md"
+    run_and_save(made, "00_first_dag.ipynb", -10)
     assert opened(made) == "00_first_dag.ipynb"
     assert first_page.greeting(made) == []
     pass_exercises(made, "00")
@@ -62,3 +65,14 @@ def test_damaged_progress_does_not_keep_jupyterlab_shut(made):
     (made.private / "progress.json").write_text("{")
     assert "progress.json is damaged" in first_page.greeting(made)[0]
     assert opened(made) == "00_first_dag.ipynb"
+
+
+def test_the_welcome_page_has_the_whole_map_and_its_links_work(made):
+    page = first_page.welcome(made)
+    text = page.read_text(encoding="utf-8")
+    expected = []
+    for part, lessons in load_course_map(made).parts:
+        expected += [part, *(f"[{lesson.title}]({lesson.link})" for lesson in lessons)]
+    assert re.findall(r"^\| (Part .*?|\[.*?) \|", text, re.M) == expected
+    targets = re.findall(r"\]\(([^)#]+)", text)
+    assert [target for target in targets if not (page.parent / target).is_file()] == []

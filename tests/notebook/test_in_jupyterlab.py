@@ -62,12 +62,11 @@ def make_lab(checkout, *variables):
 
 def answer(learner, exercise, old, new):
     """Opens the exercise from its card, edits and saves it, and gives the check's verdict."""
-    learner.cell(f'lab.exercise("{exercise}")').get_by_role("link", name=f"{exercise}.py").click()
-    learner.switch_to(f"{exercise}.py")
-    learner.retype(learner.document, old, new)
-    learner.save()
-    learner.switch_to(LESSON)
-    return learner.run(f'lab.exercise("{exercise}").check()')
+    card = learner.cell(f'lab.exercise("{exercise}")')
+    learner.retype(learner.open_exercise(card), old, new)
+    learner.click(card, "Save and check")
+    expect(card.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\[\d+\]"))
+    return card.locator(".jp-OutputArea").text_content()
 
 
 def test_a_learner_does_a_lesson_and_its_exercises_and_goes_on_after_a_restart(
@@ -78,6 +77,7 @@ def test_a_learner_does_a_lesson_and_its_exercises_and_goes_on_after_a_restart(
     with make_lab(checkout, f"RUNTIME={chosen}") as address:
         assert page.request.get(address.partition("/lab")[0] + "/api/contents").status == 403
         page.goto(address)
+        page.get_by_role("link", name="Start with lesson 0").click()
         learner.switch_to(LESSON)
         learner.wait_for_kernel()
         expect(page.locator(".jp-DirListing-item", has_text=copies.DAGS_LINK)).to_be_visible()

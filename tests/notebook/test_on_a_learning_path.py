@@ -98,13 +98,11 @@ def test_a_new_colleague_goes_from_the_courses_lesson_to_the_teams(team, page, t
             card = 'lab.exercise("takings")'
             learner.run(card)
             page.screenshot(path=tmp_path / "2-exercise.png")
-            learner.cell(card).get_by_role("link", name="takings.py").click()
-            learner.switch_to("takings.py")
+            editor = learner.open_exercise(learner.cell(card))
             right = 'return sum(order["amount"] for order in orders)'
-            learner.retype(learner.document, "return sum(", right)
-            learner.save()
-            learner.switch_to(FIRST)
-            assert "passed" in learner.run(f"{card}.check()")
+            learner.retype(editor, "return sum(", right)
+            learner.click(learner.cell(card), "Save and check")
+            expect(learner.cell(card)).to_contain_text("takings passed")
             learner.document.locator("a[href*='docs/helpers.md']").first.click()
             learner.switch_to("helpers.md")
             learner.switch_to(FIRST)

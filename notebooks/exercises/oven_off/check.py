@@ -15,7 +15,7 @@ def check(it: Checker) -> None:
         if run[step].state != "success":
             raise NotYet(
                 f"`{step}` should run when nothing is broken. It is {run[step].status}.",
-                look=str(run.explain()),
+                run=run,
             )
 
     it.stage("A failed `bake` turns the oven off, and fails the run")
@@ -23,7 +23,7 @@ def check(it: Checker) -> None:
     if run["turn_off"].state != "success":
         raise NotYet(
             f"`turn_off` should run after `bake` has failed. It is {run['turn_off'].status}.",
-            look="The default trigger rule stops it. Make it a teardown.",
+            look="With the default trigger rule it cannot. Make it a teardown.",
         )
     check_failed(run, "bake")
 
@@ -40,8 +40,8 @@ def check_order(dag: Dag) -> None:
     for first, second in pairwise(STEPS):
         if second not in after(dag, first):
             raise NotYet(
-                f"`{second}` should come after `{first}`. No arrow leads from one to the other.",
-                look="Join them with `>>`. Each call of a `@task` function makes a new task, "
+                f"`{second}` should be downstream of `{first}`. That dependency is missing.",
+                look="Set it with `>>`. Each call of a `@task` function creates a new task, "
                 "so keep a task in a variable to use it twice.",
             )
 
@@ -56,13 +56,12 @@ def broken_at(it: Checker, started: Run, step: str) -> Run:
     if run[step].state != "failed":
         raise NotYet(
             f"`{step}` should fail when `broken` names it. It ended as {run[step].status}.",
-            look=f'Call `use_oven("{step}", params)` in that task, and do not catch its error.',
+            look=f'Call `use_oven("{step}", params)` in that task, and do not catch its exception.',
         )
     return run
 
 
 def check_failed(run: Run, step: str) -> None:
     if run.state != "failed":
-        raise NotYet(
-            f"The run should fail when `{step}` fails. It succeeded.", look=str(run.explain())
-        )
+        reason = f"The run should fail when `{step}` fails, but it succeeded."
+        raise NotYet(reason, run=run, planned=[step])

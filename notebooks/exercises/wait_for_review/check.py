@@ -2,7 +2,8 @@ from lab import Run
 from lab.exercises import Checker, NotYet
 
 CHILD = "ex_review_refund"
-WAIT = "The trigger must wait for the review's outcome, and `pay` must come after the trigger."
+WAIT = "The trigger task must wait for the review, and `pay` must be downstream of that task."
+TEMPLATE = "A template renders to a string, but the review needs an integer. Send a return value."
 
 
 def check(it: Checker) -> None:
@@ -12,9 +13,9 @@ def check(it: Checker) -> None:
     run = it.finish(large, expect=None)
     check_review(it, run, expect="failed")
     if run["pay"].tries:
-        raise NotYet("A refund of 500 should not be paid. `pay` ran for it.", look=WAIT)
+        raise NotYet("A refund of 500 should not be paid, but `pay` ran.", look=WAIT)
     if run.state != "failed":
-        raise NotYet("The parent should fail for a refund of 500. It succeeded.", look=WAIT)
+        raise NotYet("The parent should fail for a refund of 500, but it succeeded.", look=WAIT)
 
     run = it.finish(small, expect=None)
     review = check_review(it, run, expect="success")
@@ -22,26 +23,27 @@ def check(it: Checker) -> None:
     if run["pay"].state != "success":
         raise NotYet(
             f"A refund of 35 passed its review, and should be paid. `pay` is {run['pay'].status}.",
-            look=str(run.explain()),
+            run=run,
         )
     if run["pay"].started_at < review["review"].ended_at:
-        raise NotYet("`pay` should start after the review. It started sooner.", look=WAIT)
+        raise NotYet("`pay` should start after the review has ended. It started earlier.", look=WAIT)
 
 
 def check_review(it: Checker, run: Run, *, expect: str) -> Run:
     """Make sure that one review got the run's amount, and ended as it should."""
     amount = run.conf["amount"]
     children = it.children(run)
-    if any(task.rendered.get("conf") == {"amount": str(amount)} for task in run):
-        look = "A template sends text, and the review takes an integer. Send a task's result."
-    elif children:
-        look = "Send one review the amount that this run of the parent was given."
-    else:
-        look = f"No review was started. {run.explain()}"
+    if not children:
+        is_string = any(task.rendered.get("conf") == {"amount": str(amount)} for task in run)
+        raise NotYet(
+            f"A refund of {amount} should be sent for review, but no review was triggered.",
+            look=TEMPLATE if is_string else "",
+            run=run,
+        )
     it.equal(
         [child.conf.get("amount") for child in children],
         [amount],
         what="the list of amounts that were sent for review",
-        look=look,
+        look="Trigger one review, with the amount that this run of the parent was given.",
     )
     return it.finish(children[0], expect=expect)
