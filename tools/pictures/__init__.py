@@ -12,6 +12,8 @@ DRAWINGS = [
     basics.kinds_of_test,
     basics.parse_and_run,
     basics.task_states,
+    between_dags.asset_conditions,
+    between_dags.asset_partitions,
     between_dags.trigger_wait_asset,
     dates.backfill_dates,
     dates.data_intervals,

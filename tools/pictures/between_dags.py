@@ -62,3 +62,57 @@ def trigger_wait_asset() -> Picture:
     p.arrow(*across_then_down(event.right(), consumer.top()), dashed=True)
     p.text((x + 148, 197), "`extra`", "quiet")
     return p
+
+
+def asset_conditions() -> Picture:
+    p = Picture("The same three asset events, under two conditions", 384)
+    events = [("sales", 3), ("sales", 4), ("stock", 3)]
+    columns = [Box(222 + number * 172, 60, 152, 48) for number in range(len(events))]
+    p.text((38, 84), "**Asset events**", anchor="start", size=NORMAL)
+    for y, condition, meaning in (
+        (160, "sales | stock", "either asset"),
+        (264, "sales & stock", "both assets"),
+    ):
+        p.frame(Box(24, y, 712, 96))
+        p.text((38, y + 38), f"**`{condition}`**", anchor="start", size=NORMAL)
+        p.text((38, y + 58), meaning, "quiet", anchor="start")
+    p.arrow((222, 134), (722, 134))
+    p.text((212, 134), "time", "quiet", anchor="end")
+    for number, (box, (asset, day)) in enumerate(zip(columns, events, strict=True), 1):
+        x = box.centre[0]
+        p.card(box, f"**`{asset}`**", f"of October {day}", "orange")
+        p.line(box.bottom(), (x, 134), colour="orange")
+        p.dot((x, 134), "orange", 5)
+        p.card(Box(box.x, 180, 152, 56), f"**DAG run {number}**", "gets this event", "blue")
+    first, second = (
+        p.card(Box(box.x + 14, 284, 124, 56), "**No run yet**", words, dashed=True)
+        for box, words in zip(columns, ["1 event waits", "2 events wait"], strict=False)
+    )
+    run = p.card(Box(columns[2].x, 284, 152, 56), "**DAG run 1**", "gets all 3 events", "blue")
+    p.chain(first, second, run)
+    return p
+
+
+def asset_partitions() -> Picture:
+    p = Picture("With partitions, the condition is checked for each key on its own", 394)
+    for x, heading in ((142, "The producers' runs"), (384, "Asset events"), (629, "The consumer")):
+        p.text((x, 66), f"**{heading}**", "quiet")
+    for row, (key, has_stock) in enumerate([("2022-10-03", False), ("2022-10-04", True)]):
+        y = 82 + row * 150
+        p.frame(Box(24, y, 712, 138), f"**Partition key `{key}`**")
+        consumer = Box(536, y + 48, 186, 68)
+        if has_stock:
+            p.card(consumer, "**One DAG run**", f"`partition_key` is\n`{key}`", "blue")
+        else:
+            p.card(consumer, "**No run yet**", "This key waits for\n`daily_stock`.", dashed=True)
+        for number, asset in enumerate(["daily_sales", "daily_stock"]):
+            run, event = (Box(x, y + 42 + number * 46, 208, 34) for x in (38, 280))
+            if asset == "daily_stock" and not has_stock:
+                p.card(run, "no run yet", dashed=True)
+                p.card(event, "no event yet", dashed=True)
+                continue
+            p.card(run, f"`shop_upload_{asset}`", tone="blue")
+            p.card(event, f"`{asset}`, {key}", tone="orange")
+            p.chain(run, event)
+            p.branch(event.right(), consumer.left())
+    return p

@@ -15,21 +15,21 @@ def xcom_database() -> Picture:
 
 
 def xcom_backend() -> Picture:
-    p = Picture("With an XCom backend, the database holds only a reference", 470)
+    p = Picture("With an XCom backend, the database holds only a reference", 460)
     storage = p.card(
         Box(270, 60, 220, 72),
         "**Object storage**",
         "a bucket, or a shared folder,\nholds the large value",
         "orange",
     )
-    pusher = p.card(Box(24, 176, 180, 72), "**Upstream task**", "returns a large value")
-    puller = p.card(Box(556, 176, 180, 72), "**Downstream task**", "gets the large value")
+    pusher = p.card(Box(24, 176, 180, 72), "**`send_text`**", "returns a large value")
+    puller = p.card(Box(556, 176, 180, 72), "**`receive`**", "gets the whole value")
     p.arrow(*down_then_across(pusher.top(), storage.left()), colour="orange")
     p.arrow(storage.right(), (646, 96), puller.top(), colour="orange")
     p.text((188, 82), "**1.** writes the value", "orange")
     p.text((572, 82), "**4.** reads the value", "orange")
-    api = _api_server(p, pusher, puller, "**2.** pushes\nthe path", "**3.** pulls\nthe path")
-    _xcom_table(p, api, 308, "…", "…", '"s3://…/….json"')
+    api = _api_server(p, pusher, puller, "**2.** pushes\nthe URL", "**3.** pulls\nthe URL")
+    _xcom_table(p, api, 308, "shop_export", "send_text", '"file:///shared…"')
     p.note(
         "The tasks' code stays the same. A value below the size threshold still goes into the database."
     )
