@@ -122,6 +122,11 @@ class DagVersion:
         return bool(self.description)
 
     @property
+    def is_asset_gated(self) -> bool:
+        """With `AssetAndTimeSchedule`, a run that is due also waits for its assets."""
+        return self.schedule.startswith("Asset and ")
+
+    @property
     def edges(self) -> Edges:
         return tuple(sorted((a, b) for b, task in self.tasks.items() for a in task.upstream))
 
@@ -142,6 +147,7 @@ class PlannedRun:
     logical_date: Annotated[Time | None, _from("next_dagrun_logical_date")]
     start: Annotated[Time | None, _from("next_dagrun_data_interval_start")]
     end: Annotated[Time | None, _from("next_dagrun_data_interval_end")]
+    partition_key: str | None = None  # only the lab's plugin gives this
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +162,7 @@ class RunKey:
     dag_id: str
     run_id: Annotated[str, _from("dag_run_id")]  # empty for one that is due, and not yet created
     logical_date: Time | None
+    partition_key: str | None = None  # from 3.2
     partition_date: Time | None = None  # from 3.3
 
     @property
@@ -388,6 +395,32 @@ class AssetEvent:
     map_index: Annotated[int, _from("source_map_index")]
     timestamp: Time
     created_runs: Annotated[tuple[RunReference, ...], _from("created_dagruns")]
+    partition_key: str | None = None  # from 3.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventKey:
+    partition_key: str | None = None  # from 3.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartitionInput:
+    """What a pending partition needs of one asset. A rollup needs several keys."""
+
+    asset_id: int | None  # None, as is the name, if the login may not see the asset
+    name: Annotated[str | None, _from("asset_name")]
+    received: bool
+    received_keys: tuple[str, ...]
+    required_keys: tuple[str, ...]
+    is_rollup: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class PendingPartition:
+    """A partition for which a DAG has had an asset event, and has no run yet."""
+
+    partition_key: str
+    assets: tuple[PartitionInput, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -124,6 +124,10 @@ class Plugin:
         """Unpause a DAG without starting its schedule."""
         self._post("unpause-and-hold", {"dag_id": dag_id})
 
+    def delete_partitions(self, dag_id: str) -> None:
+        """Delete the asset events that a DAG has collected for its partitions."""
+        self._post("delete-partitions", {"dag_id": dag_id})
+
     def close_backfills(self) -> None:
         """Mark finished backfills complete now. Airflow's scheduler does that every 30 s."""
         self._post("close-backfills")

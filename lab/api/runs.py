@@ -77,6 +77,7 @@ class Runs:
         logical_date: datetime | None,
         run_id: str | None,
         run_after: datetime,
+        partition_key: str | None = None,
     ) -> Run:
         body = {
             "conf": conf,
@@ -84,6 +85,8 @@ class Runs:
             "logical_date": logical_date and logical_date.isoformat(),
             "run_after": run_after.isoformat(),
         }
+        if partition_key is not None:  # Airflow 3.1 refuses the field
+            body["partition_key"] = partition_key
         where = path("dags", dag_id, "dagRuns")
         for _ in range(0 if self._plugin else RETRIES):
             try:

@@ -81,15 +81,19 @@ class Airflow(View):
         logical_date: When | None = None,
         run_id: str | None = None,
         unpause: bool | None = None,
+        partition_key: str | None = None,
     ) -> Run:
         """Start a run, and return at once. Follow with `.wait()`.
 
         A paused DAG is unpaused first, unless `unpause` is False. On an Airflow that the lab did
-        not start, that takes `unpause=True`.
+        not start, that takes `unpause=True`. `partition_key` is for a DAG with partitions, whose
+        runs have such a key in place of a logical date.
 
             run = af.trigger("orders", conf={"store": "Busan"}, logical_date="2022-10-02").wait()
         """
-        return dags.trigger(self._deployment, dag_id, conf, logical_date, run_id, unpause)
+        return dags.trigger(
+            self._deployment, dag_id, conf, logical_date, run_id, unpause, partition_key
+        )
 
     def backfill(
         self,
@@ -137,7 +141,8 @@ class Airflow(View):
             return connections.to_inbox(self._settable("connections"), self.slack, conn_id, channel)
         if channel is not None:
             raise BadInput(
-                "A webhook URL fixes its own channel.", next_step="Give channel or url, not both."
+                "A webhook URL always posts to its own channel.",
+                next_step="Give channel or url, not both.",
             )
         return connections.to_webhook(self._settable("connections"), conn_id, url)
 

@@ -41,11 +41,10 @@ def triggered_by(api: Api, tasks: Sequence[Task], xcoms: Sequence[XCom]) -> Iter
 def due_by_assets(api: Api, tasks: Sequence[Task]) -> list[str]:
     """The DAGs for which a run's asset updates call for a run that is not yet made."""
     return sorted(
-        queued.dag_id
+        dag_id
         for event in _asset_events(api, tasks)
-        for queued in api.assets.queued_of_asset(event.asset_id)
-        if queued.dag_id not in {run.dag_id for run in event.created_runs}
-        and _is_due(api, queued.dag_id)
+        for dag_id in _waiting_with(api, tasks[0].dag_id, event)
+        if dag_id not in {run.dag_id for run in event.created_runs} and is_due(api, dag_id)
     )
 
 
@@ -69,8 +68,9 @@ def wait_for_asset_runs(deployment: Deployment, dag_id: str, run_id: str, timeou
         settled,
         timeout=timeout,
         give_up=lambda: Stuck(
-            f"{due[0]} has its assets, but no run of it began within {timeout:g} s.",
-            next_step=f'See whether earlier runs fill its max_active_runs: `af.dag("{due[0]}")'
+            f"{due[0]} has the asset events that it needs, but no run started within {timeout:g} "
+            "s.",
+            next_step=f'Check whether it has reached its max_active_runs: `af.dag("{due[0]}")'
             ".runs()`.",
         ),
         **api.transport.pauses,
@@ -96,16 +96,38 @@ def _asset_events(api: Api, tasks: Sequence[Task]) -> list[AssetEvent]:
     ]
 
 
-def _is_due(api: Api, dag_id: str) -> bool:
-    dag = api.dags.get(dag_id)
-    if dag.paused or dag.stale or not (condition := api.dags.version(dag_id).asset_condition):
+def _waiting_with(api: Api, producer: str, event: AssetEvent) -> list[str]:
+    """The DAGs that may hold this event. One with a partition key is not in the asset's queue."""
+    if not event.partition_key:
+        return [queued.dag_id for queued in api.assets.queued_of_asset(event.asset_id)]
+    assets = [asset for asset in api.assets.find(producer) if asset.id == event.asset_id]
+    return [consumer.dag_id for asset in assets for consumer in asset.consumers]
+
+
+def is_due(api: Api, dag_id: str) -> bool:
+    """Whether a DAG has the asset events for a run that the scheduler has not yet created."""
+    dag, version = api.dags.get(dag_id), api.dags.version(dag_id)
+    if dag.paused or dag.stale or not (condition := version.asset_condition):
         return False
-    updated = {queued.asset_id for queued in api.assets.queued_for_dag(dag_id)}
+    if version.is_asset_gated and not (dag.next_run_after and dag.next_run_after <= api.now()):
+        return False
+    if version.partitioned:
+        return any(
+            _holds(condition, {asset.asset_id for asset in partition.assets if asset.received})
+            for partition in api.assets.pending_partitions(dag_id)
+        )
+    return _holds(condition, {queued.asset_id for queued in api.assets.queued_for_dag(dag_id)})
+
+
+def _holds(condition: Json, updated: set[int | None]) -> bool:
+    named = {leaf["asset"]["id"] for leaf in asset_conditions.leaves(condition) if "asset" in leaf}
 
     def is_updated(leaf: Json) -> bool:
         if "asset" in leaf:
             return leaf["asset"]["id"] in updated
-        # An alias, or a reference by name, has no id to look for. It counts if it is enough alone.
-        return asset_conditions.holds(condition, lambda other: other is leaf)
+        # An alias, or a reference by name, has no id to look for. It counts if it is enough alone,
+        # and some asset that the condition does not name has been updated.
+        is_enough = asset_conditions.holds(condition, lambda other: other is leaf)
+        return is_enough and bool(updated - named)
 
-    return bool(updated) and asset_conditions.holds(condition, is_updated)
+    return asset_conditions.holds(condition, is_updated)

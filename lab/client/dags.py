@@ -10,6 +10,7 @@ from lab.api import dates, models
 from lab.api.models import DagVersion, Edges, Json, RunKey
 from lab.api.transport import path
 from lab.client import (
+    child_runs,
     dag_lookup,
     explaining,
     freshness,
@@ -33,7 +34,7 @@ from lab.diagnosis.readback.schedule import Preview
 from lab.display import View, graph
 from lab.display.source import Source
 from lab.display.text import columns
-from lab.errors import Refused
+from lab.errors import BadInput, Refused
 from lab.workspace.adjustments import task_id_of
 
 
@@ -97,7 +98,10 @@ class Dag(View):
 
     def runs(self, start: dates.When | None = None, end: dates.When | None = None) -> Runs:
         """Every run, or those with a logical date from `start` to `end` (or on `start` alone)."""
-        records = run_lists.listing(self._deployment.api, self.dag_id, self._span(start, end))
+        api, span = self._deployment.api, self._span(start, end)
+        records = run_lists.listing(api, self.dag_id, None if self._version.partitioned else span)
+        if span and self._version.partitioned:  # its runs have a partition's date instead
+            records = [r for r in records if (on := r.scheduled_date) and span[0] <= on <= span[1]]
         return run_lists.load(self._deployment, self.dag_id, records, self._version)
 
     def wait(
@@ -114,6 +118,8 @@ class Dag(View):
             # In this order: a run that is created in between is then seen in one or the other.
             dag = api.dags.get(self.dag_id)
             is_due = not dag.paused and dag.next_run_after and dag.next_run_after <= api.now()
+            if self._version.is_asset_gated or (self._version.asset_condition and not is_due):
+                is_due = child_runs.is_due(api, self.dag_id)
             return api.runs.unfinished(self.dag_id) or ([due_run] if is_due else [])
 
         polling.wait_for(self._deployment, f"the runs of {self.dag_id}", unfinished, timeout)
@@ -171,8 +177,10 @@ class Dag(View):
         logical_date: dates.When | None = None,
         run_id: str | None = None,
         unpause: bool | None = None,
+        partition_key: str | None = None,
     ) -> Run:
-        return trigger(self._deployment, self.dag_id, conf, logical_date, run_id, unpause)
+        deployment, dag_id = self._deployment, self.dag_id
+        return trigger(deployment, dag_id, conf, logical_date, run_id, unpause, partition_key)
 
     @property
     def picture(self) -> str | None:
@@ -244,7 +252,13 @@ def trigger(
     logical_date: dates.When | None,
     run_id: str | None,
     unpause: bool | None,
+    partition_key: str | None,
 ) -> Run:
+    if partition_key is not None and not isinstance(partition_key, str):
+        raise BadInput(
+            f"A partition key is a string, and {partition_key!r} is not.",
+            next_step='Write it as the DAG does, such as `partition_key="2022-10-02"`.',
+        )
     values = checked_conf(conf)
     ids.check_run_id(run_id)
     stored = freshness.ensure(deployment, dag_id, f"trigger {dag_id}")
@@ -254,7 +268,7 @@ def trigger(
     if when and run_lists.listing(deployment.api, dag_id, (when, when)):
         next_step = f'Rerun it with `af.dag("{dag_id}").runs("{when.isoformat()}")[0].clear()`'
         if not isinstance(deployment, Remote):
-            next_step += f', or forget all runs with `af.dag("{dag_id}").reset()`'
+            next_step += f', or delete all its runs with `af.dag("{dag_id}").reset()`'
         raise Refused(
             f"{dag_id} already has a run for {dates.label(when, zone)}, "
             "and Airflow allows one for each logical date.",
@@ -264,7 +278,12 @@ def trigger(
     run_after = stored.now - timedelta(seconds=1)
     with unpausing.for_asked_runs(deployment, stored, "a run", unpause):
         record = deployment.api.runs.trigger(
-            dag_id, conf=values, logical_date=when, run_id=run_id, run_after=run_after
+            dag_id,
+            conf=values,
+            logical_date=when,
+            run_id=run_id,
+            run_after=run_after,
+            partition_key=partition_key,
         )
     words = ["airflow", "dags", "trigger", dag_id]
     if values:
@@ -274,7 +293,8 @@ def trigger(
     if run_id:
         words += ["--run-id", run_id]
     [run] = runs.load_many(deployment, [record], stored.version)
-    return replace(run, command=shlex.join(words))
+    # `airflow dags trigger` has no option for a partition key.
+    return replace(run, command="" if partition_key else shlex.join(words))
 
 
 def _check_ids(deployment: Deployment, stored: dag_lookup.Stored) -> None:

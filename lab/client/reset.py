@@ -17,6 +17,7 @@ def halt(local: Local, dag_id: str) -> None:
 def forget(local: Local, dag_id: str) -> None:
     """Delete a DAG and its history from Airflow, until its file is parsed again."""
     halt(local, dag_id)
+    assets = local.api.assets.find(dag_id)
 
     def deleted() -> bool | None:
         try:
@@ -37,5 +38,11 @@ def forget(local: Local, dag_id: str) -> None:
             next_step="Mark that task failed in Airflow's UI, then reset again.",
         ),
     )
+    local.plugin.delete_partitions(dag_id)
+    for asset in assets:
+        # Else a watermark would stay or go by chance: the scheduler deletes the state of an asset
+        # that no DAG names, as may be so until the next parse.
+        if any(task.dag_id == dag_id for task in asset.producers):
+            local.api.assets.clear_state(asset.id)
     # Airflow keeps the logs, and would append to them when a run id comes round again.
     shutil.rmtree(local.workspace.logs / f"dag_id={dag_id}", ignore_errors=True)

@@ -63,6 +63,10 @@ class Runs(ListView[Run]):
         return [(self.date_of(run), run.run_type, run.state) for run in self.records]
 
     @property
+    def date_heading(self) -> str:
+        return "partition" if self._version.partitioned else "logical date"
+
+    @property
     def months(self) -> tuple[list[calendar.Month], int]:
         """A calendar, if any run came from a schedule or a backfill."""
         if not any(run.run_type in ("scheduled", "backfill") for run in self.records):
@@ -104,7 +108,7 @@ class Runs(ListView[Run]):
 
 def listing(api: Api, dag_id: str, span: Span | None = None) -> list[models.Run]:
     records = api.runs.find(dag_id, **within(span))
-    return sorted(records, key=lambda run: run.logical_date or run.run_after)
+    return sorted(records, key=lambda run: run.scheduled_date or run.run_after)
 
 
 def load(

@@ -307,7 +307,7 @@ class Triggered(ListView[Run]):
 
 def date_of(run: RunKey, zone: tzinfo) -> str:
     if run.logical_date is None:
-        return "no logical date"
+        return f"partition {run.partition_key}" if run.partition_key else "no logical date"
     # A date with microseconds came from the clock, and would differ in every saved output.
     if run.logical_date.microsecond:
         is_scheduled = run.run_id.startswith("scheduled__")

@@ -38,7 +38,10 @@ def for_asked_runs(
         raise Refused(
             f"{dag_id} is paused, so {purpose} could not start, and the lab created none.",
             evidence="Somebody may have paused it on purpose, and unpausing starts its schedule.",
-            next_step=f'If you may, add `unpause=True`, or call `af.dag("{dag_id}").unpause()`.',
+            next_step=(
+                "If you are allowed to unpause it, add `unpause=True`, or call "
+                f'`af.dag("{dag_id}").unpause()`.'
+            ),
         )
     words = f"Unpaused {dag_id}, because {purpose} cannot start while it is paused."
     if not isinstance(deployment, Remote) and deployment.workspace.project.is_gated:
@@ -71,6 +74,8 @@ def _extra_runs(stored: Stored, catchup_runs: int) -> str:
     if not (due := stored.next_run_after):
         return ""
     words = " That starts its schedule too"
+    if stored.version.is_asset_gated:
+        return f"{words}: each scheduled run waits for the DAG's assets."
     if catchup_runs > 1:
         return f"{words}: Airflow now adds {catchup_runs} scheduled runs, from {_first(stored)} on."
     if due <= stored.now:

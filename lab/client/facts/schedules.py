@@ -125,15 +125,21 @@ def _with_assets(api: Api, facts: Facts) -> Facts:
     paused = {dag.dag_id: dag.paused for dag in api.dags.find()}
     queued = {event.asset_id for event in api.assets.queued_for_dag(facts.dag_id)}
     assets = api.assets.find()
-    facts = _changed(facts, assets=tuple(_links(facts, each, paused, queued) for each in assets))
+    links = tuple(_links(api, facts, each, paused, queued) for each in assets)
+    pending = api.assets.pending_partitions(facts.dag_id) if facts.version.partitioned else ()
+    facts = _changed(facts, assets=links, pending_partitions=tuple(pending))
     return noted(facts, Gap.SCHEDULE) if len(assets) == MAX_ASSETS else facts
 
 
-def _links(facts: Facts, asset: Asset, paused: dict[str, bool], queued: set[int]) -> AssetLinks:
+def _links(
+    api: Api, facts: Facts, asset: Asset, paused: dict[str, bool], queued: set[int]
+) -> AssetLinks:
     """`paused` has every DAG that is not stale, and that the login may see."""
     has_hidden = facts.is_remote and any(task.dag_id not in paused for task in asset.producers)
     may_be_watched = "AssetWatcher" in facts.text if asset.watchers is None else asset.watchers
     consumers = sorted(dag.dag_id for dag in asset.consumers if dag.dag_id in paused)
+    ever_updated = bool(asset.last_event and asset.last_event["id"])
+    last = api.assets.last_event(asset.id) if ever_updated and facts.dag_id in consumers else None
     return AssetLinks(
         asset.name,
         asset.uri,
@@ -145,7 +151,8 @@ def _links(facts: Facts, asset: Asset, paused: dict[str, bool], queued: set[int]
         consumers=tuple(consumers),
         paused_consumers=tuple(dag_id for dag_id in consumers if paused[dag_id]),
         has_other_source=bool(asset.aliases or may_be_watched or has_hidden),
-        ever_updated=bool(asset.last_event and asset.last_event["id"]),
+        ever_updated=ever_updated,
+        is_partitioned=bool(last.partition_key) if last else None,
         queued=asset.id in queued,
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from lab.api import asset_conditions
-from lab.api.models import Json
+from lab.api.models import Json, PartitionInput
 from lab.diagnosis.explain.explanation import Diagnosis
 from lab.diagnosis.explain.facts import Facts
 from lab.diagnosis.explain.index import Section, finds
@@ -53,7 +53,7 @@ def never_updated(facts: Facts) -> Iterator[Diagnosis]:
 @finds(
     Section.GREEN,
     "asset-not-consumed",
-    "Nothing waits for an outlet, and a DAG waits for a name much like it",
+    "No DAG is scheduled on an outlet, and a DAG waits for a similar name",
 )
 def misspelt_outlet(facts: Facts) -> Iterator[Diagnosis]:
     """Nothing waits for an asset of this DAG, and a DAG waits in vain for one much like it."""
@@ -64,7 +64,7 @@ def misspelt_outlet(facts: Facts) -> Iterator[Diagnosis]:
         if meant and not asset.consumers:
             yield Diagnosis(
                 "asset-not-consumed",
-                f"Nothing waits for the asset {_name(asset)}, which {facts.dag_id} produces.",
+                f"No DAG is scheduled on the asset {_name(asset)}, which {facts.dag_id} produces.",
                 f"{listed(meant.consumers)} waits for {_name(meant)}, which no task produces.",
                 ONE_SPELLING,
                 Topic.ASSETS,
@@ -98,6 +98,10 @@ def awaited(facts: Facts) -> Iterator[str]:
     if not needed:
         yield "It runs when an asset is updated through the alias that it names."
         return
+    yield from _ignored_events(facts, needed)
+    if facts.version.partitioned:
+        yield from _awaited_partitions(facts)
+        return
     waiting = [
         _name(asset)
         + (f" (from {listed(p.dag_id for p in asset.producers)})" if asset.producers else "")
@@ -111,17 +115,52 @@ def awaited(facts: Facts) -> Iterator[str]:
     else:
         how = "" if len(waiting) < 2 else "all of " if "all" in condition else "one of "
         which = (
-            "A run by its assets"
+            "An asset-triggered run"
             if facts.version.schedule.startswith("Asset or")
             else "Its next run"
         )
         note = f"{which} waits for an update of {how}{listed(waiting)}."
         if "all" in condition and len(needed) > 1:
-            note += " A list, or `&`, needs them all. For a run after any one, join them with `|`."
+            note += (
+                " A list, or `&`, needs them all. To run after any one of them, combine them "
+                "with `|`."
+            )
     if waiting:
         yield note
     if have:
         yield f"Updated since its last run: {listed(have)}."
+
+
+def _ignored_events(facts: Facts, needed: list[AssetLinks]) -> Iterator[str]:
+    """An event counts only if it has a partition key exactly when the DAG expects one."""
+    expects_key = facts.version.partitioned
+    for asset in needed:
+        if asset.is_partitioned and not expects_key:
+            yield (
+                f"The last event of {_name(asset)} has a partition key, so {facts.dag_id} ignores "
+                "it. To run for each partition, use "
+                "`schedule=PartitionedAssetTimetable(assets=...)`."
+            )
+        elif asset.is_partitioned is False and expects_key:
+            yield (
+                f"The last event of {_name(asset)} has no partition key, so {facts.dag_id} ignores "
+                "it. The run that produces the asset needs a key, as a `CronPartitionTimetable` "
+                "gives to its scheduled and backfilled runs."
+            )
+
+
+def _awaited_partitions(facts: Facts) -> Iterator[str]:
+    yield "It gets a run for a partition once its assets have events for that partition."
+    for partition in facts.schedule.pending_partitions:
+        if lacking := [_lacking(asset) for asset in partition.assets if not asset.received]:
+            key = repr(redact(partition.partition_key))
+            yield f"The partition {key} is still waiting for {listed(lacking)}."
+
+
+def _lacking(asset: PartitionInput) -> str:
+    name = repr(redact(asset.name)) if asset.name else "an asset that you may not see"
+    keys = [redact(key) for key in asset.required_keys if key not in asset.received_keys]
+    return f"{name} ({listed(keys)})" if asset.is_rollup and keys else name
 
 
 def _produced(facts: Facts) -> list[AssetLinks]:
@@ -170,4 +209,4 @@ def _nearest_produced(asset: AssetLinks) -> str:
     text = f"The nearest is {_name(asset)}, from {producer.task_id} in {producer.dag_id}."
     if asset.uri != asset.name:
         text += f" Its URI is {redact(asset.uri)!r}."
-    return text if asset.consumers else f"{text} Nothing waits for that one."
+    return text if asset.consumers else f"{text} No DAG is scheduled on that asset."

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import Enum
 
 from lab.api import models
-from lab.api.models import PlannedRun, Pool, Run
+from lab.api.models import PendingPartition, PlannedRun, Pool, Run
 
 
 class Gap(Enum):
@@ -101,6 +101,8 @@ class AssetLinks:
     paused_consumers: tuple[str, ...] = ()
     has_other_source: bool = False  # an alias or a watcher
     ever_updated: bool = False
+    # Whether its last event has a partition key. Known if the DAG in question is scheduled on it.
+    is_partitioned: bool | None = None
     queued: bool = False  # updated since the last run that it started of the DAG in question
 
 
@@ -112,6 +114,7 @@ class Schedule:
     paused_by_failures: bool = False
     warnings: dict[str, str] = field(default_factory=dict)  # Airflow's own, by type
     assets: tuple[AssetLinks, ...] = ()  # of every DAG, if this one has any
+    pending_partitions: tuple[PendingPartition, ...] = ()  # the few that are nearest to a run
     next_runs: tuple[PlannedRun, ...] = ()
     dates_without_run: tuple[datetime, ...] = ()  # among the latest that were due
     has_earlier_dates: bool = False  # than those that were looked at
