@@ -119,7 +119,8 @@ class Camera:
         marked = [locator for mark in marks for locator in mark.locators]
         for locator in marked:
             locator.wait_for()
-        self.page.mouse.move(0, 0)  # away from anything that has a tooltip
+        if not self.page.get_by_role("menu").count():  # a menu closes when the mouse leaves it
+            self.page.mouse.move(0, 0)  # away from anything that has a tooltip
         self.page.wait_for_function(IS_SETTLED)
         whole, wanted = Box.around(frame), Box.around(*marked, *([down_to] if down_to else []))
         crop = Box(whole.left, whole.top, whole.right, min(whole.bottom, wanted.bottom + 28))
