@@ -1,6 +1,6 @@
 """How one DAG starts another: by a trigger, or through assets."""
 
-from tools.pictures.kit import Box, Picture, across_then_down
+from tools.pictures.kit import NORMAL, Box, Picture, across_then_down
 
 
 def trigger_wait_asset() -> Picture:
