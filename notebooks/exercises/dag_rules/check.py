@@ -9,29 +9,29 @@ FAULTS = [
         file="dags/send_invoice.py",
         old="from include.common import",
         new="from include.commons import",
-        look="A DagBag does not raise an error for a broken file. Look at its `import_errors`.",
+        look="A DagBag does not raise an exception for a broken file. Look at its `import_errors`.",
     ),
     Fault(
-        when="`publish` does not come after `add_delivery`",
+        when="`publish` is not downstream of `add_delivery`",
         file="dags/make_invoice.py",
         old=" >> publish()",
         new="\n    publish()",
-        look="Both tasks are still there, and only the arrow is gone. Test `downstream_task_ids`.",
+        look="Both tasks still exist, and only the dependency is gone. Test `downstream_task_ids`.",
     ),
     Fault(
         when="one task of `make_invoice` has no alert",
         file="dags/make_invoice.py",
         old="@task(outlets=[INVOICE])",
         new="@task(outlets=[INVOICE], on_failure_callback=[])",
-        look="Test the `on_failure_callback` of every task, since a task can replace "
-        "`default_args`. With no callback it is an empty list, and not None.",
+        look="Test the `on_failure_callback` of every task, since a task can override "
+        "`default_args`. With no callback it is an empty list, not None.",
     ),
     Fault(
         when="the task of `send_invoice` has no alert",
         file="dags/send_invoice.py",
         old="default_args=DEFAULT_ARGS, ",
         new="",
-        look="The rule is for every DAG, also for those that nobody has written yet. "
+        look="The rule applies to every DAG, including DAGs that are added later. "
         "Loop over `dagbag.dags.values()`.",
     ),
 ]

@@ -2,14 +2,14 @@ from lab import Task
 from lab.exercises import Checker, NotYet
 
 TASK = "get_price"
-KEEP = "Return what `ask_supplier()` gives, and let its `ConnectionError` fail the try."
+KEEP = "Return the value of `ask_supplier()`, and do not catch its `ConnectionError`."
 
 
 def check(it: Checker) -> None:
     it.stage("A busy supplier gets three tries")
     if (delay := it.retry_delays().get(TASK, 0)) > 5:
         raise NotYet(
-            f"`{TASK}` should wait one second for a retry. It would wait {delay}.",
+            f"`{TASK}` should wait one second before a retry. It would wait {delay} seconds.",
             look="Set `retry_delay`. Its default is five minutes.",
         )
     replies = (["busy", "busy", 23], ["busy"] * 3 + [5], ["hang", 17], ["unknown", 5])
@@ -39,7 +39,10 @@ def check(it: Checker) -> None:
     if (unknown.state, unknown.tries) != ("failed", 1):
         raise NotYet(
             f"For an unknown item, `{TASK}` should fail on try 1. {ending(unknown)}",
-            look="Airflow retries after any ordinary error. Raise the one that says not to.",
+            look=(
+                "Airflow retries after any ordinary exception. Raise the exception that prevents "
+                "a retry."
+            ),
         )
 
 

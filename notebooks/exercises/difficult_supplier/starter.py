@@ -4,7 +4,7 @@ from airflow.sdk import DAG, get_current_context, task
 
 
 def ask_supplier():
-    """Plays the supplier, with one of the param's replies for each try. Leave it as it is."""
+    """Imitates the supplier: each try gets the next of the `replies`. Do not change this."""
     context = get_current_context()
     replies = context["params"]["replies"]
     reply = replies[min(context["ti"].try_number, len(replies)) - 1]

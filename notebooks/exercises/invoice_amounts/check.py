@@ -9,21 +9,21 @@ FAULTS = [
         file="include/prices.py",
         old="total >= 50",
         new="total > 50",
-        look="Test `delivery_fee` at the edge of its rule.",
+        look="Test `delivery_fee` at the boundary of its rule.",
     ),
     Fault(
         when="`add_delivery` subtracts the fee",
         file="dags/make_invoice.py",
         old="total + delivery_fee(total)",
         new="total - delivery_fee(total)",
-        look="The run is still green, so assert the amount. Choose a day whose fee is not 0.",
+        look="The run still succeeds, so assert the amount. Choose a day whose fee is not 0.",
     ),
     Fault(
         when="the DAG ignores the run's `day`",
         file="dags/make_invoice.py",
         old='day="{{ params.day }}"',
         new='day="2022-10-02"',
-        look="Only a run renders the template. Use `dag.test()` with another day than the default.",
+        look="Only a run renders the template. Use `dag.test()` with a day other than the default.",
     ),
 ]
 

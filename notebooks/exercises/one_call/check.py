@@ -13,13 +13,16 @@ def check(it: Checker) -> None:
             raise NotYet(
                 f"`{call.name}` should run in the pool `{POOL}`. "
                 f"It ended as {call.state} in `{call.pool}`.",
-                look="Only a pool limits tasks across DAGs. Name it on each task that calls.",
+                look=(
+                    "Only a pool limits tasks across DAGs. Set `pool` on each task that calls "
+                    "the supplier."
+                ),
             )
 
     it.stage("Other work does not wait for the supplier")
     it.last_url = kitchen.url
     if kitchen["heat_oven"].pool == POOL or ("order_flour", "heat_oven") in kitchen.edges:
         raise NotYet(
-            "`heat_oven` should run also when the supplier is closed. It would have to wait.",
-            look="Put only the tasks that call the supplier in the pool, and add no arrow.",
+            "`heat_oven` should run even when the supplier is closed, but it would have to wait.",
+            look="Put only the tasks that call the supplier in the pool, and add no dependency.",
         )

@@ -14,14 +14,14 @@ def check(it: Checker) -> None:
     it.sql("INSERT INTO ex_cash VALUES (?, 120), (?, 45)", [FIRST, LAST])
 
     it.stage("A failed day holds back the next")
-    with contextlib.suppress(lab.Stuck):  # as a right answer is, until the repair
+    with contextlib.suppress(lab.Stuck):  # a right answer is stuck until the day is cleared
         it.catch_up()
     runs = it.dag.runs()
     it.equal(
         [f"{run.logical_date:%Y-%m-%d}" for run in runs],
         DAYS,
         what="the list of days that catch up",
-        look="Keep the schedule, both dates and `catchup` as the starter has them.",
+        look="Keep the schedule, both dates and `catchup` as they are in the starter.",
     )
     it.finish(runs[0])
     failed = it.finish(runs[1], expect="failed")
@@ -33,10 +33,10 @@ def check(it: Checker) -> None:
         raise NotYet(
             f"{LAST} should wait, because {MISSING} has failed. Its task is {last[TASK].status}.",
             look="Running the days one at a time is not enough. The task must wait for its own "
-            "success in the run before.",
+            "success in the previous run.",
         )
 
-    it.stage("After the repair, the later days go on")
+    it.stage("After the fix, the later days continue")
     it.sql("INSERT INTO ex_cash VALUES (?, 80)", [MISSING])
     it.finish(failed.clear())
     it.finish(last)
@@ -44,5 +44,5 @@ def check(it: Checker) -> None:
         it.sql("SELECT day, balance FROM ex_balance ORDER BY day"),
         [(FIRST, 120), (MISSING, 200), (LAST, 245)],
         what="the table `ex_balance`",
-        look="Keep what the task does as the starter has it.",
+        look="Keep the body of the task as it is in the starter.",
     )

@@ -1,4 +1,4 @@
-"""Tries the project stage by stage. It knows no task's name, and judges only what comes out."""
+"""Checks the project stage by stage. It assumes no task's name, and judges only the results."""
 
 import contextlib
 import time
@@ -71,8 +71,11 @@ def first_days(it: Checker) -> None:
         warned(it, run, FILES[day], FIRST_TARGET)
     if not tasks(runs[ON_TARGET], "skipped") & tasks(runs[BELOW], "success"):
         raise NotYet(
-            f"The task that warns should be skipped on {ON_TARGET}. No such task was.",
-            look="Branch around it, so that the Grid view shows which days had a warning.",
+            f"The task that warns should be skipped on {ON_TARGET}, but it was not.",
+            look=(
+                "Put a branch before that task, so that the Grid view shows which days had a "
+                "warning."
+            ),
         )
     it.not_read_at_import(TARGET, str(BACKFILL_TARGET), str(FIRST_TARGET))
 
@@ -98,12 +101,13 @@ def run_again(it: Checker) -> None:
 
 def wait_for_the_file(it: Checker, missing: Run) -> None:
     it.stage("Wait")
-    must_fail(it, missing, "its file never came")
+    must_fail(it, missing, "its file never arrived")
     began = time.monotonic()
-    run = it.watch(it.start(logical_date=LATE), until=has_let_go)
-    if run.ended_at and not has_let_go(run):
+    run = it.watch(it.start(logical_date=LATE), until=has_released_its_slot)
+    if run.ended_at and not has_released_its_slot(run):
         raise NotYet(
-            f"The file of {LATE} was late, and no task waited for it without holding a worker.",
+            f"The file of {LATE} was late, and no task waited for it without holding a worker "
+            "slot.",
             look='Use a sensor with `mode="reschedule"` or `deferrable=True`, and `timeout=10`.',
         )
     write(it, LATE, LATE_FILE)
@@ -113,7 +117,7 @@ def wait_for_the_file(it: Checker, missing: Run) -> None:
             next_step="Let other runs finish, close other programs, and check again.",
         )
     run = it.finish(run)
-    loaded(it, run, LATE_FILE, "That file came late. Load it after the wait.")
+    loaded(it, run, LATE_FILE, "That file arrived late. Load it downstream of the sensor.")
     reported(it, run, LATE_FILE)
     if alerts := messages(it, run, ALERTS, LATE):
         raise NotYet(
@@ -122,7 +126,7 @@ def wait_for_the_file(it: Checker, missing: Run) -> None:
         )
 
 
-def has_let_go(run: Run) -> bool:
+def has_released_its_slot(run: Run) -> bool:
     if any(task.state in WITHOUT_A_WORKER or task.tries > 1 for task in run):
         return True
     # A log also shows a short pause that fell between two looks at the state.
@@ -132,13 +136,13 @@ def has_let_go(run: Run) -> bool:
 
 def alert(it: Checker, failing: dict[str, Run]) -> None:
     it.stage("Alert")
-    for day, why in ((MISSING, "its file never came"), (BROKEN, "one amount is `three`")):
+    for day, why in ((MISSING, "its file never arrived"), (BROKEN, "one amount is `three`")):
         run = must_fail(it, failing[day], why)
         explanation = str(run.explain())  # this also waits for a callback of the DAG's own
         loaded(it, run, "", "Convert every amount before you write, in one transaction.")
         if it.children(run) or messages(it, run, SALES, day):
             raise NotYet(
-                f"The run for {day} failed, but it went on to warn or to report.",
+                f"The run for {day} failed, but it still sent a warning or a report.",
                 look="A trigger rule such as `all_done` also lets a task run after a failure.",
             )
         if (count := len(messages(it, run, ALERTS, day))) != 1:
@@ -165,7 +169,7 @@ def backfill(it: Checker) -> None:
     it.sql(f"INSERT INTO {TABLE} VALUES (?, 'left by an earlier run', 1)", [EMPTY])
     for run in it.backfill(first, last).runs:
         run, orders = it.finish(run), BACKFILL[day_of(run)]
-        loaded(it, run, orders, "A day's rows are those of its file, also if that has no orders.")
+        loaded(it, run, orders, "A day's rows must match its file, even if the file has no orders.")
         warned(it, run, orders, BACKFILL_TARGET)
         reported(it, run, orders)
 
@@ -192,7 +196,7 @@ def warned(it: Checker, run: Run, orders: str, target: int) -> None:
 def reported(it: Checker, run: Run, orders: str) -> None:
     it.last_url, day = run.url, day_of(run)
     if not (children := [child for child in it.children(run) if child.dag_id == REPORT]):
-        look = "Trigger it after the load, and give it the day."
+        look = "Trigger the report after the load, and pass the day in its conf."
         if it.af.dag(REPORT).schedule == "Asset":
             look = (
                 "The task that loads must have that asset in its `outlets`. "
@@ -204,7 +208,7 @@ def reported(it: Checker, run: Run, orders: str) -> None:
     if all(child.began < run.began for child in children):
         raise NotYet(
             f"Clearing the run for {day} should start `{REPORT}` again. It did not.",
-            look="A `TriggerDagRunOperator` remembers its child, also when the whole run is "
+            look="A `TriggerDagRunOperator` remembers its child run, even when the whole run is "
             "cleared. Give it `durable=False`.",
         )
     for child in children:
@@ -226,7 +230,7 @@ def must_fail(it: Checker, run: Run, why: str) -> Run:
     if run.state != "failed":
         raise NotYet(
             f"The run for {day_of(run)} should fail, because {why}. It succeeded.",
-            look=f"Do not skip or catch the error.\n{run.explain()}",
+            look=f"Let the task fail: do not skip it, or catch the exception.\n{run.explain()}",
         )
     return run
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import pendulum
 from airflow.providers.slack.hooks.slack_webhook import SlackWebhookHook
+from airflow.providers.slack.notifications.slack_webhook import send_slack_webhook_notification
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.providers.standard.sensors.filesystem import FileSensor
 from airflow.sdk import DAG, Param, Variable, task
@@ -54,20 +55,24 @@ with DAG(
     def warn(ds=None):
         post(f"Below target on {ds}")
 
-    # Without `durable=False`, a run that is cleared finds its old child, and starts no new one.
+    # Without `durable=False`, a cleared run would reuse its old child run, and send no report.
     report = TriggerDagRunOperator(
         task_id="report", trigger_dag_id="ex_web_report", conf={"day": "{{ ds }}"}, durable=False
     )
 
     revenue = load()
-    wait >> revenue >> report  # the report needs only the load, so no skip can reach it
+    wait >> revenue >> report  # not downstream of `warn`, which may be skipped
     compare(revenue) >> warn()
 
+
+report_alert = send_slack_webhook_notification(
+    slack_webhook_conn_id="ex_web_alerts", text="The report for {{ params.day }} failed"
+)
 
 with DAG(
     "ex_web_report",
     params={"day": Param(type="string", format="date")},
-    default_args=default_args,
+    default_args={"on_failure_callback": report_alert},
     tags=["lesson-15"],
 ):
 

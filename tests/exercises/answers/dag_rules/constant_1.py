@@ -1,3 +1,3 @@
-# expect: should pass on the right project. `test_always_fails` failed
+# expect: should pass on the correct repository. `test_always_fails` failed
 def test_always_fails():
     raise AssertionError

@@ -1,4 +1,4 @@
-# expect: The run is still green, so assert the amount
+# expect: The run still succeeds, so assert the amount
 from include.prices import delivery_fee
 
 
