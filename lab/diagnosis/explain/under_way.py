@@ -17,9 +17,9 @@ def progress(facts: Facts) -> Iterator[str]:
     elif facts.run.state == "queued":
         yield "The run is queued: the scheduler has not started it."
     elif at := [task for task in facts.ordered if task.state not in (None, *FINISHED)]:
-        yield f"The run is still running: {listed(f'{task.name} is {task.state}' for task in at)}."
+        yield f"The run is in progress: {listed(f'{task.name} is {task.state}' for task in at)}."
     elif left := facts.tasks_in(None):
-        yield f"The run is still running. Not started yet: {listed(task.name for task in left)}."
+        yield f"The run is in progress. Not started yet: {listed(task.name for task in left)}."
     else:
         yield "Every task has ended, and the scheduler has not ended the run yet."
 

@@ -186,7 +186,7 @@ def test_waits_that_stop_and_waits_that_time_out(af, recorder):
     assert caught.value.next_step.startswith("Answer it under Required Action")
     with pytest.raises(Stuck, match=r"^Gave up") as caught:
         slow.wait_for("work", "running").wait(timeout=0.1)
-    assert caught.value.evidence == "The run is still running: work is running."
+    assert caught.value.evidence == "The run is in progress: work is running."
     assert "wait longer" in caught.value.next_step
 
     with pytest.raises(Stuck, match=r"^why_paused is paused"):

@@ -75,7 +75,7 @@ def test_a_wait_that_cannot_end_stops(check, stops, group, case, rule, words):
 @pytest.mark.parametrize(
     ("group", "case", "rule", "words"),
     [
-        ("waiting", "why_slow", "", "The run is still running: work is running."),
+        ("waiting", "why_slow", "", "The run is in progress: work is running."),
         ("waiting", "paused at its last task", "", "work is running"),
         ("waiting", "near", "", "Not started yet: work"),
         ("waiting", "due", "", "has not created it yet"),
