@@ -44,6 +44,11 @@ def clear(af, task_id, **options):
     af.api.post("/dags/ex_payments/clearTaskInstances", body)
 
 
+def mark(af, task_id):
+    task = f"/dags/ex_payments/dagRuns/{failed_run(af).run_id}/taskInstances/{task_id}"
+    af.api.patch(task, {"new_state": "success"})
+
+
 def backfill(af, first="01", last="05T06:00:00", *, reprocess="failed", at_once=1):
     command = f"backfill create --dag-id ex_warehouse --from-date 2022-12-{first} "
     command += f"--to-date 2022-12-{last} --reprocess-behavior {reprocess} "
@@ -76,7 +81,7 @@ def test_each_slip_in_clearing_is_named_and_can_be_put_right(af, opened):
     is_told(exercise, "It holds '1399'")
     af.set_variable(VARIABLE, ACCOUNT)
     is_told(exercise, "Only Downstream")
-    failed_run(af).mark("success")
+    mark(af, "send_receipt")
     is_told(exercise, "`send_receipt` should run. It was only marked")
     clear(af, "send_receipt")
     is_told(exercise, "ran before the Variable was right")
@@ -90,7 +95,8 @@ def replace_the_run(af):
 
 
 INSTEAD_OF_CLEARING = {
-    "marked": (lambda af: failed_run(af).mark("success"), "`book_payment` should run. It was only"),
+    "run marked": (lambda af: failed_run(af).mark("success"), "The run was only marked"),
+    "task marked": (lambda af: mark(af, "book_payment"), "`book_payment` should run. It was only"),
     "whole run": (lambda af: failed_run(af).clear(), "paid a second time"),
     "new run": (lambda af: af.trigger("ex_payments", logical_date="2022-12-01T12:00"), "new run"),
     "every run": (lambda af: clear(af, "book_payment", dag_run_id=None), "needed nothing"),

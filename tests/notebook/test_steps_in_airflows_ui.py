@@ -99,20 +99,25 @@ def test_a_tasks_xcom_and_rendered_command(af, lesson, page):
     sees(page, "echo Bash got warm bagels")
 
 
-def test_a_backfill_by_the_form(af, lesson, page, request):
-    steps = lesson(4)
-    dag = af.dag("backfill_tutorial").reset()
-    request.addfinalizer(dag.reset)
+def fill_in_a_backfill(steps, dag, first, last):
+    page = steps.page
     page.get_by_role("button", name="+09:00").click()
     page.get_by_role("dialog").get_by_role("combobox").fill("UTC")
     page.keyboard.press("Enter")
     page.goto(dag.url)
     steps.click("Trigger", "Backfill")
-    for field, day in (("From", "2022/10/06"), ("To", "2022/10/09")):
+    for field, day in (("From", first), ("To", last)):
         page.get_by_text("Select date and time").first.click()
         steps.find(field, "textbox").fill(day)
         steps.click("Date Range")
         expect(steps.find(field, "textbox")).to_be_hidden()
+
+
+def test_a_backfill_by_the_form(af, lesson, page, request):
+    steps = lesson(4)
+    dag = af.dag("backfill_tutorial").reset()
+    request.addfinalizer(dag.reset)
+    fill_in_a_backfill(steps, dag, "2022/10/06", "2022/10/09")
     expect(page.get_by_role("spinbutton")).to_have_value("1")
     steps.find("Run Backfill", "button").click()
     sees(page, "Backfill generated")
@@ -174,3 +179,45 @@ def test_the_link_to_an_earlier_try_shows_its_log(lesson, page):
     run = lesson(12).add("shop_busy_supplier.py").trigger({"busy_calls": 1}).wait()
     page.goto(run["order_beans"].log(attempt=1).url)
     sees(page, "The supplier is busy")
+
+
+def test_a_failure_is_found_cleared_and_backfilled_without_the_lab(af, lesson, page, request):
+    steps = lesson(17)
+    dag = af.dag("sales_tax").reset()
+    request.addfinalizer(dag.reset)
+    af.cli("variables delete sales_tax_rate")
+    run = dag.trigger(logical_date="2022-12-01").wait()
+    steps.find("Dags", "link").click()
+    page.get_by_test_id("search-dags").fill("sales_tax")
+    page.get_by_role("link", name="sales_tax", exact=True).click()
+    page.get_by_test_id(f"grid-{run.run_id}-compute_tax").click()
+    steps.shows("Logs")
+    log = page.locator("code", has_text="Task failed with exception").first
+    in_order = "failed with exception.*sales_tax_rate not found.*site-packages.*dags/sales_tax.py"
+    expect(log).to_contain_text(re.compile(in_order, re.S))
+
+    assert af.cli("variables set sales_tax_rate 0.08").exit_code == 0
+    page.get_by_role("button", name="Press shift+c to clear").click()
+    steps.shows("Downstream")
+    sees(page, "Affected Tasks: 2")
+    with page.expect_response(
+        lambda reply: "clearTask" in reply.url and not reply.request.post_data_json["dry_run"]
+    ):
+        steps.find("Confirm", "button").click()
+    tries = {task.task_id: (task.state, task.tries) for task in run.wait()}
+    assert tries == {
+        "sum_sales": ("success", 1),
+        "compute_tax": ("success", 2),
+        "report_tax": ("success", 1),
+    }
+
+    fill_in_a_backfill(steps, dag, "2022/12/05", "2022/12/07")
+    sees(page, "3 runs will be triggered")
+    steps.find("Run Backfill", "button").click()
+    sees(page, "Backfill generated")
+    assert [run.logical_date.day for run in dag.wait()] == [1, 5, 6, 7]
+    af.cli("tasks clear sales_tax --task-regex '^report_tax$' --end-date 2022-12-01 --yes")
+    dag.wait()
+    steps.click("Audit Log")
+    sees(page, "cli_task_clear")
+    sees(page, "create_backfill")

@@ -93,6 +93,11 @@ def check_finished(it: Checker, run: Run) -> None:
                 f"`{task.task_id}` should run. It was only marked as successful.",
                 look="Marking changes the state and runs no code. Clear the task, with Downstream.",
             )
+        if task.state != "success" and run.state == "success":
+            raise NotYet(
+                f"`{task.task_id}` should run. The run was only marked as successful.",
+                look="Marking changes the state and runs no code. Clear the task, with Downstream.",
+            )
         if task.state != "success":
             raise NotYet(
                 f"`{task.task_id}` should succeed. Its state is still `{task.state}`.",

@@ -98,7 +98,7 @@ def check_day(day: str, run: Run | None) -> None:
         )
     if not task.tries or "Returned value was" not in task.log():
         raise NotYet(
-            f"`count_stock` should run for {day}. It was only marked as successful.",
+            f"`count_stock` should run for {day}. The run was only marked as successful.",
             look="Marking changes the state and runs no code. Clear that run.",
         )
 
