@@ -1,7 +1,7 @@
 from lab.exercises import Checker, NotYet
 
 COUNT = "ex_night_count"
-WAIT = "Put a sensor before `order`, and make it look for the run of 22:00 on the day before."
+WAIT = "Add a sensor upstream of `order` that waits for the 22:00 run of the previous day."
 
 
 def check(it: Checker) -> None:
@@ -9,25 +9,26 @@ def check(it: Checker) -> None:
     it.run(logical_date="2022-10-12T22:00", dag_id=COUNT)
     it.finish(broken, expect="failed")
 
-    it.stage("The order follows a good count")
+    it.stage("`order` runs after a successful count")
     run = it.run(logical_date="2022-10-13T06:30")
     if run["order"].state != "success":
         raise NotYet(
-            f"After a good count, `order` should run. It is {run['order'].status}.", look=WAIT
+            f"After a successful count, `order` should run, but it is {run['order'].status}.",
+            look=WAIT,
         )
 
     it.stage("A failed count fails the morning's run")
     run = it.run(logical_date="2022-10-12T06:30", expect=None)
     if run["order"].tries:
-        raise NotYet("After a failed count, `order` should not run. It ran.", look=WAIT)
+        raise NotYet("After a failed count, `order` should not run, but it ran.", look=WAIT)
     if run.state != "failed":
         raise NotYet(
-            "After a failed count, the morning's run should fail. It succeeded.",
-            look="A skipped sensor leaves the run green, and sends no alert. Leave out `soft_fail` "
+            "After a failed count, the morning's run should fail, but it succeeded.",
+            look="A skipped sensor does not fail the run, and sends no alert. Remove `soft_fail` "
             "and `skipped_states`.",
         )
     if any("Sensor has timed out" in task.log() for task in run if task.tries):
         raise NotYet(
-            "After a failed count, the sensor should fail at once. It waited for its timeout.",
-            look="Tell it which states of `count` mean failure, with `failed_states`.",
+            "After a failed count, the sensor should fail at once, but it waited for its timeout.",
+            look="Use `failed_states` to tell the sensor which states of `count` mean failure.",
         )

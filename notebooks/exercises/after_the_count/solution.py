@@ -27,7 +27,7 @@ with DAG("ex_morning_order", schedule="30 6 * * *", tags=["lesson-10"], **OCTOBE
     )
     counted >> order()
 
-# This DAG belongs to another team, and is right as it is.
+# This DAG belongs to another team. Do not change it.
 with DAG(
     "ex_night_count",
     schedule="0 22 * * *",

@@ -10,9 +10,9 @@ SALES = [
 def check(it: Checker) -> None:
     if missing := {"day_total", "best"} - set(it.dag.operators):
         raise NotYet(
-            "The DAG should have the tasks `day_total` and `best`. "
-            f"It lacks `{'` and `'.join(sorted(missing))}`.",
-            look="A `@task` function becomes a task only when you call it, or its `.expand()`.",
+            "The DAG should have the tasks `day_total` and `best`, "
+            f"but it is missing `{'` and `'.join(sorted(missing))}`.",
+            look="A `@task` function becomes a task only when you call it or call its `.expand()`.",
         )
     runs = [it.start({"days": list(sales)}) for sales in SALES]
     for sales, started in zip(SALES, runs, strict=True):
@@ -32,6 +32,6 @@ def check(it: Checker) -> None:
         elif seen in days:
             look = "Pair each day with its total, and compare the totals, not the days."
         else:
-            look = "Return one of the run's own days, as text and with nothing around it."
+            look = "Return one of the strings in the param `days`, and nothing else."
         best = max(days, key=sales.__getitem__)
         it.returns(run["best"], best, given=f"for {days}", look=look)

@@ -1,12 +1,12 @@
 from lab.exercises import Checker, NotYet
 
 KEY = "ex_free_from"
-# For each value of the Variable, the fee by amount. As text, "9" would be more than "40".
+# For each value of the Variable, the fee by amount. As a string, "9" would be more than "40".
 FEES = {"40": {9: 5, 40: 0}, "75": {40: 5}}
 
 
 def check(it: Checker) -> None:
-    it.stage("The fee follows the Variable")
+    it.stage("The fee depends on the Variable")
     try:
         for free_from, fees in FEES.items():
             it.af.set_variable(KEY, free_from)
@@ -16,7 +16,7 @@ def check(it: Checker) -> None:
                     it.finish(runs[amount])["fee"],
                     fee,
                     given=f"for ${amount}, when delivery is free from ${free_from}",
-                    look=f"Compare the amount with the Variable `{KEY}`, as a number.",
+                    look=f"Convert the Variable `{KEY}` to a number before you compare it.",
                 )
     finally:
         it.af.api.delete(f"/variables/{KEY}")
@@ -26,8 +26,8 @@ def check(it: Checker) -> None:
     run = it.finish_or_stop(it.start({"amount": 60}))
     if run.state == "success":
         raise NotYet(
-            f"Without the Variable `{KEY}`, the run should fail. It succeeded.",
-            look="A default hides that the setting is missing. Read it inside `fee`, with none.",
+            f"Without the Variable `{KEY}`, the run should fail, but it succeeded.",
+            look="A default hides that the setting is missing. Call `Variable.get` without one.",
         )
     if KEY not in str(log := run["fee"].log()):
         raise NotYet(
@@ -35,7 +35,7 @@ def check(it: Checker) -> None:
             look=f"Call `Variable.get` inside `fee`, with no default.\n{log}",
         )
 
-    it.stage("Importing the file does not read the Variable")
+    it.stage("Parsing the file does not read the Variable")
     try:
         it.not_read_at_import(KEY, *FEES)
     finally:

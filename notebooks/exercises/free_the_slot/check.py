@@ -9,20 +9,19 @@ def check(it: Checker) -> None:
     it.sql("DROP TABLE IF EXISTS ex_invoices")
     it.sql("CREATE TABLE ex_invoices (day, amount)")
 
-    it.stage("The sensor gives up its slot")
+    it.stage("The sensor frees its worker slot")
     run = it.watch(it.start({"day": DAY}), until=has_let_go)
     if run["pay"].tries or run.state != "running":
         raise NotYet(
-            f"The run should wait for the invoice of {DAY}. `{SENSOR}` is {run[SENSOR].status}, "
+            f"The run should wait for the invoice, but `{SENSOR}` is {run[SENSOR].status}, "
             f"and `pay` is {run['pay'].status}.",
-            look=str(run.explain())
-            if run.state == "failed"
-            else "Keep the sensor's question, its long timeout, and its arrow to `pay`.",
+            look="Keep the sensor's query and its long timeout, and keep `pay` downstream of it.",
+            run=run if run.state == "failed" else None,
         )
 
-    it.stage("The invoice is paid when it comes")
+    it.stage("The invoice is paid when it arrives")
     it.sql("INSERT INTO ex_invoices VALUES (?, ?)", [DAY, 230])
-    look = "Keep `pay` as the starter has it."
+    look = "Leave `pay` as it was in the starting file."
     it.returns(it.finish(run)["pay"], 230, given=f"for {DAY}", look=look)
 
 
@@ -30,13 +29,13 @@ def has_let_go(run: Run) -> bool:
     sensor = run[SENSOR]
     if sensor.state != "running":
         return sensor.state in WITHOUT_SLOT
-    # The log also shows a short pause that fell between two looks at the state.
+    # The log also shows a reschedule that was too short for the polling to see.
     log = sensor.log()
     if "Rescheduling task" in log:
         return True
     if log.count("Poking callable") > 1:
         raise NotYet(
-            f"`{SENSOR}` should give up its slot between pokes. It stayed running.",
-            look="A sensor that sleeps keeps its slot. Choose another way to wait.",
+            f"`{SENSOR}` should free its worker slot between pokes, but it kept running.",
+            look="In poke mode, a sensor keeps its slot while it sleeps. Choose another mode.",
         )
     return False

@@ -1,7 +1,7 @@
 from lab import Run
 from lab.exercises import Checker, NotYet
 
-JOIN = "A join needs a trigger rule that accepts a skipped branch, but not a failed one."
+JOIN = "A join needs a trigger rule that allows a skipped branch, but not a failed one."
 
 
 def check(it: Checker) -> None:
@@ -13,17 +13,17 @@ def check(it: Checker) -> None:
     check_payment(it.finish(card), "by card", taken="by_card", other="in_cash")
     check_payment(it.finish(cash), "in cash", taken="in_cash", other="by_card")
 
-    it.stage("A refused card gets none")
+    it.stage("A refused card gets no receipt")
     run = it.finish(refused, expect=None)
     if run["by_card"].state != "failed":
         raise NotYet(
-            f"`by_card` should fail for an amount of 101. It is {run['by_card'].status}.",
-            look="Keep the error that `by_card` raises: a refused payment must be seen.",
+            f"`by_card` should fail for an amount of 101, but it is {run['by_card'].status}.",
+            look="Keep the exception that `by_card` raises, so that a refused card fails the run.",
         )
     if run["receipt"].state == "success":
         raise NotYet(
-            "`receipt` should not run when the card is refused. It ran.",
-            look=f"It must come after both payments. {JOIN} `all_done` accepts both.",
+            "`receipt` should not run when the card is refused, but it ran.",
+            look=f"Keep it downstream of both payments. {JOIN} `all_done` also allows a failure.",
         )
     it.finish(run, expect="failed")
 
@@ -33,9 +33,10 @@ def check_payment(run: Run, how: str, *, taken: str, other: str) -> None:
         raise NotYet(
             f"For a payment {how}, `{taken}` should run and `{other}` should be skipped. "
             f"They ended as {run[taken].status} and {run[other].status}.",
-            look="Keep the branch: a customer pays only once.",
+            look="Keep the branch task `choose`, so that a customer pays only once.",
         )
     if run["receipt"].state != "success":
         raise NotYet(
-            f"`receipt` should run after a payment {how}. It is {run['receipt'].status}.", look=JOIN
+            f"`receipt` should run after a payment {how}, but it is {run['receipt'].status}.",
+            look=JOIN,
         )

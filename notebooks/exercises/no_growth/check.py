@@ -1,6 +1,6 @@
 from lab.exercises import Checker
 
-# Each day, with the one before it and the growth since. The second crosses the end of a month.
+# For each day: the previous day, and the growth. The second pair crosses the end of a month.
 DAYS = {"2022-10-04": ("2022-10-03", 158 - 66), "2022-11-01": ("2022-10-31", 118 - 94)}
 
 
@@ -8,7 +8,9 @@ def check(it: Checker) -> None:
     runs = {day: it.start(logical_date=day) for day in DAYS}
     for day, (before, growth) in DAYS.items():
         task = it.finish(runs[day])["growth"]
-        look = f"Compare the run's day with the day before it, which is the text {before!r}."
+        look = f"Subtract the revenue of the previous day, which is the string {before!r}."
         if it.returned(task, int) == 0:
-            look = "The day is compared with itself. `lab.scan` shows the line."
+            look = (
+                "The run's day is compared with itself. `lab.scan` shows the line that causes it."
+            )
         it.returns(task, growth, given=f"for {day}", look=look)

@@ -1,4 +1,4 @@
-"""Counts a day's orders, and tells Slack of a quiet day."""
+"""Counts a day's orders, and alerts Slack on a quiet day."""
 
 from datetime import datetime
 

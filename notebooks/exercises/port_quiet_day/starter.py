@@ -1,4 +1,4 @@
-"""Counts a day's orders, and tells Slack of a quiet day. Written for Airflow 1.10."""
+"""Counts a day's orders, and alerts Slack on a quiet day. Written for Airflow 1.10."""
 
 from datetime import datetime
 

@@ -23,13 +23,13 @@ def check(it: Checker) -> None:
         for xcom in run.xcoms():
             if urlsplit(uri).password in repr(xcom.value):
                 raise NotYet(
-                    f"The XCom of `{xcom.task}` holds the supplier's token, for anyone to read.",
-                    look="Give the hook the connection's id, and let it log in by itself.",
+                    f"The XCom of `{xcom.task}` contains the supplier's token, and is not masked.",
+                    look="Pass only the connection's id, and let the hook fetch the token.",
                 )
         lines = ", ".join(f"{units} {item} at ${price}" for item, (units, price) in order.items())
         it.returns(
             run["cost"],
             sum(units * price for units, price in order.values()),
             given=f"for {day}",
-            look=f"The order was {lines}. Ask `ex_supplier` for the prices of the run's own day.",
+            look=f"The order was {lines}. Use `ex_supplier` to get the prices for the run's `ds`.",
         )

@@ -14,35 +14,36 @@ def check(it: Checker) -> None:
         cake = run["order_cake"]
         if cake.state != ("success" if sales >= target else "skipped"):
             should = "run" if sales >= target else "be skipped"
-            look = "Decide in a task before it, from the run's own `day` and `target`."
+            look = "Make the decision in an upstream task, from the params `day` and `target`."
             if sales == target:
                 look = f"Sales that equal the target are enough. {look}"
             raise NotYet(
                 f"`order_cake` should {should} for {day}, with sales of {sales} and a target of "
-                f"{target}. It {'ran' if cake.state == 'success' else f'is {cake.status}'}.",
+                f"{target}, but it {'ran' if cake.state == 'success' else f'is {cake.status}'}.",
                 look=look,
             )
 
-    it.stage("The shop closes on every day")
+    it.stage("The shop closes every day")
     for run, (day, _, _) in zip(runs, CASES, strict=True):
         if run["close_shop"].state != "success":
             raise NotYet(
-                f"`close_shop` should run for {day}. It is {run['close_shop'].status}.",
+                f"`close_shop` should run for {day}, but it is {run['close_shop'].status}.",
                 look="It needs a trigger rule that lets it run when its only upstream task is "
-                f"skipped, and nothing may override that rule.\n{run.explain()}",
+                "skipped, and a short circuit must respect that rule.",
+                run=run,
             )
     if "close_shop" not in after(runs[0], "order_cake"):
         raise NotYet(
-            "`close_shop` should come after `order_cake`. No arrow leads from one to the other.",
-            look="Keep the arrow, and change the trigger rule of `close_shop`.",
+            "`close_shop` should be downstream of `order_cake`, but that dependency is missing.",
+            look="Keep the dependency, and change the trigger rule of `close_shop`.",
         )
     for run in runs:
         began, cake = run["close_shop"].started_at, run["order_cake"]
         if cake.state == "success" and began and cake.ended_at and began < cake.ended_at:
             raise NotYet(
-                "`close_shop` should start after `order_cake` has ended. It did not wait.",
+                "`close_shop` should start after `order_cake` has finished. It did not wait.",
                 look="With the trigger rule `always`, a task waits for nothing. Choose a rule "
-                "that waits for all upstream tasks to end.",
+                "that waits for all upstream tasks to finish.",
             )
 
 

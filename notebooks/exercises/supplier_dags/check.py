@@ -1,7 +1,7 @@
 from lab import Run
 from lab.exercises import Checker, NotYet
 
-# For each DAG and day: the sales of the supplier's items, in rising order.
+# For each DAG and day: the sales of the supplier's items, in ascending order.
 SALES = {
     ("ex_supplier_bakery", "2022-10-10"): [15, 42],
     ("ex_supplier_roastery", "2022-10-10"): [16, 72],
@@ -29,19 +29,19 @@ def check_dag(it: Checker, dag_id: str) -> None:
     dag = it.af.dag(dag_id)
     if missing := [f"`{name}`" for name in ("item_sales", "total") if name not in dag.operators]:
         raise NotYet(
-            f"`{dag_id}` should have two tasks. It lacks {' and '.join(missing)}.",
-            look="A `@task` function becomes a task only when you call it, or its `.expand()`.",
+            f"`{dag_id}` should have two tasks, but it is missing {' and '.join(missing)}.",
+            look="A `@task` function becomes a task only when you call it or call its `.expand()`.",
         )
     if dag.periodic:
         raise NotYet(
-            f"`{dag_id}` should have no schedule. It has {dag.schedule}.",
-            look="Leave `schedule` out.",
+            f"`{dag_id}` should have no schedule, but it has {dag.schedule}.",
+            look="Remove the argument `schedule`.",
         )
     tags = sorted(tag["name"] for tag in it.af.api.get(f"/dags/{dag_id}")["tags"])
     if not TAGS.issubset(tags):
         raise NotYet(
-            f"`{dag_id}` should have the tags {sorted(TAGS)}. It has {tags or 'none'}.",
-            look="`tags` is an argument of the DAG: a list with one text for each tag.",
+            f"`{dag_id}` should have the tags {sorted(TAGS)}, but it has {tags or 'none'}.",
+            look="`tags` is an argument of the DAG: a list with one string for each tag.",
         )
 
 
@@ -51,14 +51,15 @@ def check_items(it: Checker, run: Run, day: str) -> None:
     if seen == SALES[run.dag_id, day]:
         return
     if len(seen) != 2:
-        look = "Map it over the supplier's two items with `.expand()`, also those with no sales."
+        look = "Use `.expand()` on both of the supplier's items, even if an item has no sales."
     elif seen in [sales for (_, when), sales in SALES.items() if when == day]:
         look = (
             "Those are the other supplier's items. A task reads a loop's variable only when it "
-            "runs, after the loop has ended. Make each DAG in a call of a function."
+            "runs, after the loop has ended. Create each DAG inside a function, and call that "
+            "function in the loop."
         )
     else:
-        look = "Add up the `amount` of that item's orders, on the day that the run's params give."
+        look = "Add up the `amount` of that item's orders, on the day in `params`."
     raise NotYet(
         f"In `{run.dag_id}`, the instances of `item_sales` should return "
         f"{SALES[run.dag_id, day]} for {day}. "

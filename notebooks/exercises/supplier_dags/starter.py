@@ -1,3 +1,3 @@
 SUPPLIERS = {"bakery": ["bagel", "cake"], "roastery": ["coffee", "beans"]}
 
-# Make your DAGs here. The orders come from `fetch_orders`, in the module `shop`.
+# Generate your DAGs here. Import `fetch_orders` from the module `shop` to get the orders.

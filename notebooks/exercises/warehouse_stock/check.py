@@ -19,26 +19,26 @@ def check(it: Checker) -> None:
     it.af.set_connection("ex_warehouse", it.af.database_uri().removesuffix("shop.db") + FILE)
     runs = {item: it.start({"item": item}) for item in (*STOCK, UNKNOWN)}
 
-    it.stage("It reads the warehouse's database")
+    it.stage("`units` queries the warehouse's database")
     task = it.finish(runs["tea"])["units"]
-    look = "Return the `units` of the item's row, as a number."
+    look = "Return the column `units` of the item's row, as a number."
     if it.returned(task, int) == OLD_TEA:
-        look = "That is the old number, from the shop's database. Use a hook on `ex_warehouse`."
+        look = "That number is from the shop's old table. Use a hook with `ex_warehouse`."
     it.returns(task, STOCK["tea"], given="for tea", look=look)
 
-    it.stage("Any name works")
+    it.stage("An item name can contain a quote")
     run = it.finish(runs[QUOTED], expect=None)
     if any(task.state == "failed" and "OperationalError" in task.log() for task in run):
         raise NotYet(
             f"The query breaks on the `'` in `{QUOTED}`.",
-            look="Write `?` in the query, and give the item in `parameters`.",
+            look="Write `?` in the query, and pass the item in `parameters`.",
         )
-    it.returns(run["units"], STOCK[QUOTED], given=f"for {QUOTED}", look="Use the conf's `item`.")
+    it.returns(run["units"], STOCK[QUOTED], given=f"for {QUOTED}", look="Use the param `item`.")
 
     it.stage("An unknown item has 0 units")
     it.returns(
         it.finish(runs[UNKNOWN], expect=None)["units"],
         0,
         given=f"for {UNKNOWN}, which is not in the table",
-        look="`get_first` gives None when no row matches.",
+        look="`get_first` returns `None` when no row matches.",
     )
