@@ -58,8 +58,11 @@ class Backfills:
         redoing = [each for each in covering if each.reprocess_behavior != "none"]
         return redoing[-1] if redoing else next(iter(covering), None)
 
-    def create(self, request: BackfillRequest) -> None:
-        self._transport.call("POST", "/backfills", request.body())
+    def create(self, request: BackfillRequest) -> Backfill:
+        return parse(Backfill, self._transport.call("POST", "/backfills", request.body()))
+
+    def set_paused(self, backfill: Backfill, paused: bool) -> None:
+        self._transport.call("PUT", f"/backfills/{backfill.id}/{'pause' if paused else 'unpause'}")
 
     def cancel(self, backfill: Backfill) -> None:
         self._transport.call("PUT", f"/backfills/{backfill.id}/cancel")

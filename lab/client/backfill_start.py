@@ -5,7 +5,7 @@ import time
 from lab import wait
 from lab.api.backfills import BackfillRequest
 from lab.api.client import Api
-from lab.api.models import UNFINISHED
+from lab.api.models import UNFINISHED, Backfill
 from lab.api.runs import within
 from lab.api.transport import path
 from lab.display.status import Progress
@@ -14,24 +14,24 @@ from lab.errors import Refused, ServerError
 CLOSING_TIMEOUT = 90  # Airflow's scheduler marks finished backfills complete every 30 s
 ATTEMPTS = 10
 SQLITE_ADVICE = (
-    "If that Airflow uses SQLite, it is too busy: try again when no run is under way. Otherwise "
+    "If that Airflow uses SQLite, it is too busy: try again when no run is in progress. Otherwise "
     "its API server's log has the cause. `af.dag(\"{dag_id}\").runs()` shows each date's run; "
     'one that is failed and never started was cancelled, and needs `reprocess="failed"`.'
 )
 
 
-def start(api: Api, request: BackfillRequest, earlier: set[str]) -> None:
+def start(api: Api, request: BackfillRequest, earlier: set[str]) -> Backfill:
     """A stock Airflow on SQLite fails at this whenever anything else writes at the same moment.
 
     `earlier` has the ids of the runs that the range had before.
     """
     _wait_for_turn(api, request.dag_id)
-    for attempt in range(1, ATTEMPTS + 1):
+    attempt = 1
+    while True:
         try:
             if attempt > 1:
                 _undo(api, request, earlier)
-            api.backfills.create(request)
-            return
+            return api.backfills.create(request)
         except ServerError as error:
             # Any other status is a proxy's, behind which Airflow may still be at work.
             if api.plugin or not (error.status == 500 or "lock" in error.evidence):
@@ -39,6 +39,7 @@ def start(api: Api, request: BackfillRequest, earlier: set[str]) -> None:
             if attempt == ATTEMPTS:
                 error.next_step = SQLITE_ADVICE.format(dag_id=request.dag_id)
                 raise
+        attempt += 1
         time.sleep(api.transport.server.poll_interval)
 
 
@@ -60,9 +61,9 @@ def _undo(api: Api, request: BackfillRequest, earlier: set[str]) -> None:
 def _wait_for_turn(api: Api, dag_id: str) -> None:
     """A DAG has one backfill at a time, and Airflow is slow to notice that one has finished."""
     under_way = Refused(
-        f"{dag_id} has a backfill under way, and Airflow allows one at a time.",
-        next_step=f'Wait for it with `af.dag("{dag_id}").wait()`, or cancel it in the UI: '
-        + api.ui(path("dags", dag_id, "backfills")),
+        f"{dag_id} has a backfill in progress, and Airflow allows one at a time.",
+        next_step=f'Wait for it with `af.dag("{dag_id}").wait()`, or cancel it with its '
+        "`.cancel()` or in the UI: " + api.ui(path("dags", dag_id, "backfills")),
     )
 
     def is_free() -> bool | None:

@@ -4,6 +4,7 @@ import json
 import shlex
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
+from operator import attrgetter
 from typing import TypeVar
 
 from lab.api import dates, models
@@ -47,28 +48,34 @@ class Backfill(View):
     _version: DagVersion = field(compare=False)
     _deployment: Deployment = field(compare=False)
     _failed_tasks: dict[str, str] = field(default_factory=dict)  # by run id
+    _record: models.Backfill | None = field(default=None, compare=False)  # if Airflow has one
 
     template = "backfill"
 
     @property
     def state(self) -> str:
-        """One of "dry run", "nothing to run", "running", "failed" and "success"."""
+        """One of: dry run, nothing to run, running, paused, cancelled, failed and success."""
         states = {run.state for run in self.runs.records}
         if self.dry_run or not states:
             return "dry run" if self.dry_run else "nothing to run"
+        if any(map(self._was_cancelled, self.runs.records)):
+            return "cancelled"
+        if "queued" in states and self._record and self._record.is_paused:
+            return "cancelled" if self._record.completed_at else "paused"
         if states - set(runs.FINISHED):
             return "running"
         return "failed" if "failed" in states else "success"
 
     def refresh(self) -> "Backfill":
         """The backfill as it is now."""
-        records = self._own(run_lists.listing(self._deployment.api, self.dag_id, self._filter))
+        listed = run_lists.listing(self._deployment.api, self.dag_id, self._filter)
+        records = self._own(_newest_per_date(listed))
         every = run_lists.load(self._deployment, self.dag_id, records, self._version)
         failed_tasks = {
             run.run_id: ", ".join(task.name for task in run.tasks if task.state == "failed")
             for run in every.in_state("failed")
         }
-        return replace(self, runs=every, _failed_tasks=failed_tasks)
+        return replace(self, runs=every, _failed_tasks=failed_tasks, _record=self._current_record())
 
     def wait(self, timeout: float | None = None) -> "Backfill":
         """The backfill once all its runs have ended. By default it gets 2 min and 2 s a run."""
@@ -80,6 +87,30 @@ class Backfill(View):
             120 + 2 * len(self.dates) if timeout is None else timeout,
         )
         api.backfills.close_finished()
+        return self.refresh()
+
+    def pause(self) -> "Backfill":
+        """Start no more of its runs until `unpause()`. A run that has started continues."""
+        if record := self._record_with_runs_in("queued"):
+            self._deployment.api.backfills.set_paused(record, True)
+        return self.refresh()
+
+    def unpause(self) -> "Backfill":
+        """Let its queued runs start, with the DAG's code as it is saved now."""
+        if self.refresh().state == "cancelled":
+            raise Refused(
+                f"The backfill of {self.dag_id} was cancelled, so it cannot be unpaused.",
+                next_step='Backfill the same dates again, with `reprocess="failed"`.',
+            )
+        if record := self._record_with_runs_in(*models.UNFINISHED):
+            freshness.ensure(self._deployment, self.dag_id, "unpause the backfill")
+            self._deployment.api.backfills.set_paused(record, False)
+        return self.refresh()
+
+    def cancel(self) -> "Backfill":
+        """End it permanently. Its queued runs are marked as failed, and a started run continues."""
+        if record := self._record_with_runs_in(*models.UNFINISHED):
+            self._deployment.api.backfills.cancel(record)
         return self.refresh()
 
     def timeline(self) -> Timeline:
@@ -95,7 +126,10 @@ class Backfill(View):
         rows += [(when, "would run", "") for when in self.dates if self.dry_run]
         for run in self.runs.records:
             failed = self._failed_tasks.get(run.run_id, "")
-            why = "; ".join(filter(None, [failed and f"in {failed}", self.runs.stubbed_in(run)]))
+            cause = "cancelled before it started" if self._was_cancelled(run) else ""
+            why = "; ".join(
+                filter(None, [f"in {failed}" if failed else cause, self.runs.stubbed_in(run)])
+            )
             rows.append((run.scheduled_date or run.run_after, run.state, why))
         return sorted(rows)
 
@@ -125,6 +159,33 @@ class Backfill(View):
     def _filter(self) -> Span | None:
         """Airflow filters by logical date, which a partition's run lacks."""
         return None if self._version.partitioned else self.span
+
+    def _current_record(self) -> models.Backfill | None:
+        """Resetting the DAG deletes its backfills, and SQLite then gives their ids to new ones."""
+        if not (old := self._record):
+            return None
+        identity = attrgetter("id", "from_date", "to_date")
+        records = self._deployment.api.backfills.find(self.dag_id)
+        return next((record for record in records if identity(record) == identity(old)), None)
+
+    def _record_with_runs_in(self, *states: str) -> models.Backfill | None:
+        """None if the call would have nothing to act on.
+
+        A backfill that ends while paused stays paused, and its runs never start after a clear.
+        """
+        if self.dry_run:
+            raise Refused(
+                "This is a dry run, so there is no backfill to pause, unpause or cancel.",
+                next_step="Create the backfill without `dry_run=True`.",
+            )
+        now = self.refresh()
+        has_runs = any(run.state in states for run in now.runs.records)
+        return now._record if has_runs and now._record and not now._record.completed_at else None
+
+    def _was_cancelled(self, run: models.Run) -> bool:
+        """Airflow has no such state. It pauses and completes the backfill, and fails the run."""
+        is_halted = self._record and self._record.is_paused and self._record.completed_at
+        return bool(is_halted and run.state == "failed" and not run.start_date)
 
     def _own(self, candidates: list[Key]) -> list[Key]:
         own = set() if self.dry_run else set(self.dates)
@@ -164,17 +225,18 @@ def create(
     _check(api, version, request)
     to_run = api.backfills.dry_run(request)
     earlier = run_lists.listing(api, dag_id, None if version.partitioned else span)
-    skipped = _skipped(api, version, request, span, to_run, earlier)
+    skipped = _skipped(api, version, request, span, to_run, _newest_per_date(earlier))
     if not to_run and not any(span[0] <= skip.date <= span[1] for skip in skipped):
         raise BadInput(
             f"The date range is empty: {dag_id} has no past date in it.",
             evidence=f"Range: {first.isoformat()} to {last.isoformat()}\n"
             f"Schedule: {version.schedule}",
-            next_step="Widen the range until it holds a time that the schedule names.",
+            next_step="Widen the range so that it includes a scheduled time.",
         )
+    record = None
     if to_run and not dry_run:
         with unpausing.for_asked_runs(deployment, stored, "a backfill", unpause):
-            backfill_start.start(api, request, {run.run_id for run in earlier})
+            record = backfill_start.start(api, request, {run.run_id for run in earlier})
     return Backfill(
         dag_id=dag_id,
         span=span,
@@ -186,7 +248,13 @@ def create(
         runs=run_lists.load(deployment, dag_id, [], version),
         _version=version,
         _deployment=deployment,
+        _record=record,
     ).refresh()
+
+
+def _newest_per_date(listed: list[models.Run]) -> list[models.Run]:
+    """Reprocessing a partition adds a run beside the old one, which no longer counts."""
+    return list({run.scheduled_date: run for run in listed}.values())
 
 
 def _as_airflow_reads(version: DagVersion, span: Span) -> Span:
@@ -203,13 +271,16 @@ def _check(api: Api, version: DagVersion, request: BackfillRequest) -> None:
     if not isinstance(request.max_active_runs, int) or request.max_active_runs < 1:
         raise BadInput(
             f"With max_active_runs={request.max_active_runs!r}, no run could ever start.",
-            next_step="Give a whole number from 1 up.",
+            next_step="Give a whole number, 1 or more.",
         )
     if not version.periodic:
         raise Refused(
-            f"Airflow cannot backfill {request.dag_id}: it has no repeating schedule, so no dates.",
+            f"Airflow cannot backfill {request.dag_id}: it has no repeating schedule, so there "
+            "are no dates to run.",
             evidence=f"Schedule: {version.schedule or 'none'}",
-            next_step='Give it one, such as `schedule="@daily"`, or trigger it with a date.',
+            next_step=(
+                'Give the DAG a schedule, such as `schedule="@daily"`, or trigger it with a date.'
+            ),
         )
     if request.start >= datetime.now(UTC):
         raise BadInput(

@@ -92,7 +92,7 @@ def test_a_timedelta_schedule_counts_from_the_start_so_nothing_is_skipped(af):
         ("fill_seoul", "2022-10-02T01:00", "2022-10-02T02:00", {}, "range is empty"),
         ("fill_seoul", "2999-01-01", "2999-01-02", {}, "future"),
         ("fill_seoul", "2022-10-02", "2022-10-02", {"reprocess": "all"}, "completed, failed"),
-        ("fill_seoul", "2022-10-02", "2022-10-02", {"max_active_runs": 0}, "from 1 up"),
+        ("fill_seoul", "2022-10-02", "2022-10-02", {"max_active_runs": 0}, "1 or more"),
         ("fill_never", "2022-10-02", "2022-10-02", {}, "no repeating schedule"),
         ("fill_minutely", "2012-10-02", "2022-10-02", {}, "at most 2,000"),
     ],
@@ -126,3 +126,86 @@ def test_the_same_date_runs_again_straight_after_a_reset(af):
         [run] = af.backfill("fill_seoul", "2022-05-02", "2022-05-02").wait().runs
         assert (run.state, run["work"].tries) == ("success", 1)
         af.dag("fill_seoul").reset()
+
+
+HELD = """
+    import time
+    from airflow.sdk import DAG, task
+    from shop import DATA_DIR
+
+    with DAG("fill_held", schedule="@daily"):
+
+        @task
+        def work():
+            while (DATA_DIR / "fill_held").exists():
+                time.sleep(0.1)
+
+        work()
+"""
+
+
+@pytest.fixture
+def held(af, add):
+    """A backfill of two dates, and a function that lets its first run, now running, finish."""
+    add("fill_held.py", HELD).reset()
+    af.data_dir.mkdir(exist_ok=True)
+    (hold := af.data_dir / "fill_held").touch()
+    fill = af.backfill("fill_held", "2022-10-01", "2022-10-02", max_active_runs=1)
+    first = fill.runs[0].wait_for("work", "running")
+
+    def finish_first():
+        hold.unlink()
+        assert first.wait().state == "success"
+
+    yield fill, finish_first
+    hold.unlink(missing_ok=True)
+    af.dag("fill_held").reset()
+
+
+@pytest.mark.slow
+def test_pausing_holds_back_only_the_backfills_queued_runs(af, held):
+    fill, finish_first = held
+    assert fill.pause().state == "paused"
+    finish_first()
+    # This also shows that the scheduler has had a chance to start the second date.
+    assert af.trigger("fill_held").wait().state == "success"
+    assert "paused (1 queued, 1 success)" in str(fill.refresh())
+    with pytest.raises(lab.LabError, match="paused backfill"):
+        fill.wait()
+    assert fill.unpause().wait().state == "success"
+
+
+@pytest.mark.slow
+def test_cancelling_fails_the_queued_runs_and_only_a_new_backfill_starts_them(af, held):
+    fill, finish_first = held
+    assert [run.state for run in fill.cancel().runs] == ["running", "failed"]
+    finish_first()
+    again = fill.cancel()
+    assert (again.state, again.rows[1][2]) == ("cancelled", "cancelled before it started")
+    with pytest.raises(lab.Refused, match="was cancelled"):
+        fill.unpause()
+    cleared = again.runs[0].clear()
+    assert af.trigger("fill_held").wait().state == "success"
+    assert cleared.refresh().state == "queued"
+    cleared.mark("success")
+    redone = af.backfill("fill_held", *fill.span, reprocess="failed").wait()
+    assert (redone.state, redone.dates) == ("success", fill.dates[1:])
+
+
+@pytest.mark.slow
+def test_a_backfill_that_has_ended_is_left_alone_so_that_its_runs_can_be_cleared(af):
+    fill = af.backfill("fill_seoul", "2022-05-02", "2022-05-02", reprocess="completed")
+    run = fill.runs[0].wait()  # unlike `fill.wait()`, this leaves the backfill open
+    assert [call().state for call in (fill.pause, fill.cancel, fill.unpause)] == ["success"] * 3
+    assert run.clear().wait().state == "success"
+    with pytest.raises(lab.Refused, match="dry run"):
+        af.backfill("fill_seoul", *fill.span, dry_run=True).cancel()
+
+
+@pytest.mark.slow
+def test_a_backfill_with_no_queued_run_is_not_paused(af, held):
+    fill, finish_first = held
+    fill.runs[1].mark("success")
+    assert fill.pause().state == "running"
+    finish_first()
+    assert fill.wait().runs[0].clear().wait().state == "success"
