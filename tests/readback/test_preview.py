@@ -50,7 +50,16 @@ def test_intervals_in_a_timetables_own_zone(told):
         "Due, with no run: 5 logical dates from Mon 2022-10-03 06:00 KST to "
         "Fri 2022-10-07 06:00 KST. The reason: the DAG is paused."
     )
-    assert preview._repr_html_().count("◆") == 6
+    assert preview._repr_html_().count("◆") == 5
+    # The last interval is a weekend, so it takes three of the seven days.
+    assert round(preview.place(preview[-1].start)) == 57
+    assert [day for _, day, _ in preview.ticks] == [
+        "Mon Oct 3",
+        "Wed Oct 5",
+        "Fri Oct 7",
+        "Mon Oct 10",
+    ]
+    assert {time for *_, time in preview.ticks} == {"06:00 KST"}
 
 
 def test_dates_that_catchup_passed_over_are_named_unless_they_have_a_run(told):
@@ -91,7 +100,7 @@ def test_a_schedule_of_time_and_assets_names_both(told):
     text = str(told.dag("schedules", "either").preview())
     assert "(At 06:00, or after an update of 'told_east')" in text
     assert "Its times are in UTC.\n" in text
-    assert "A run by its assets waits for an update of 'told_east'." in text
+    assert "An asset-triggered run waits for an update of 'told_east'." in text
 
 
 def test_which_assets_are_needed_and_which_have_come(told):
@@ -117,7 +126,7 @@ def test_bad_input_is_named(told, options):
 
 def test_a_start_date_that_moves_and_a_list_with_no_run(told):
     dag = told.dag("schedules", "moving")
-    assert "Its `start_date` moves each time" in str(dag.preview())
+    assert "Its `start_date` changes at every parse" in str(dag.preview())
     runs = dag.runs()
     assert "says why there is none" in str(runs)
     assert "says why there is none" in runs._repr_html_()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import chain
 
 from lab.api import asset_conditions, dates
 from lab.api.models import DagVersion, Json, PlannedRun
@@ -18,6 +19,8 @@ from lab.display.text import columns, count
 PERIOD = re.compile(r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d)")  # as Python writes a timedelta
 WITH_TIME = re.compile(r"Asset (or|and) (.+)")
 UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
+MAX_DRAWN = 7  # runs on the time line; the table has them all
+MIN_TICK_GAP = 19  # percent of the time line, which one label needs
 ONLY_NEXT = "This Airflow gives only the next run. The lab's own gives any number, from any date."
 
 
@@ -45,7 +48,7 @@ class Preview(ListView[PlannedRun]):
         return [
             (
                 self.label(run.run_after),
-                self.label(run.logical_date) if run.logical_date else "none",
+                self.label(run.logical_date) if run.logical_date else _undated(run),
                 f"{self.label(run.start)} to {self.label(run.end)}"
                 if run.start and run.end and run.start < run.end
                 else "empty",
@@ -56,20 +59,29 @@ class Preview(ListView[PlannedRun]):
     def label(self, moment: datetime) -> str:
         return with_weekday(moment, self.zone)
 
+    @property
+    def drawn(self) -> tuple[PlannedRun, ...]:
+        return self.runs[:MAX_DRAWN]
+
     def place(self, moment: datetime) -> float:
         """On the time line, in percent."""
-        first, last = self.span
-        return 100 * (moment - first) / (last - first) if last > first else 50
+        first, last = self._moments[0], self._moments[-1]
+        return 100 * (moment - first) / (last - first) if last > first else 0
 
     @property
-    def span(self) -> dates.Span:
-        times = [
-            time
-            for run in self.runs
-            for time in (run.start, run.logical_date, run.run_after)
-            if time
-        ]
-        return min(times), max(times)
+    def ticks(self) -> list[tuple[datetime, str, str]]:
+        """The moments whose labels fit on the time line, each with its day and its time."""
+        moments = self._moments[:1]
+        for moment in self._moments:
+            if self.place(moment) - self.place(moments[-1]) >= MIN_TICK_GAP:
+                moments.append(moment)
+        local = [moment.astimezone(self.zone) for moment in moments]
+        return [(time, f"{time:%a %b} {time.day}", f"{time:%H:%M %Z}") for time in local]
+
+    @property
+    def _moments(self) -> list[datetime]:
+        times = [(run.start, run.end, run.logical_date, run.run_after) for run in self.drawn]
+        return sorted(set(filter(None, chain(*times))))
 
     def __str__(self) -> str:
         table = columns([("due (run_after)", "logical date", "data interval"), *self.rows])
@@ -167,7 +179,9 @@ def missed(facts: Facts) -> Iterator[str]:
         if next_date and date >= next_date:
             reason = _why_not_yet(facts)
         elif version.catchup:
-            reason = "the scheduler only goes on from its latest scheduled run. Backfill to get one"
+            reason = (
+                "the scheduler only continues from its latest scheduled run. Backfill earlier dates"
+            )
         else:
             reason = "`catchup` is False. Set it to True before the first run, or backfill"
         by_reason.setdefault(reason, []).append(date)
@@ -208,17 +222,21 @@ def _has_timetable(facts: Facts) -> bool:
     return not given or not all(map(code.string, given))
 
 
+def _undated(run: PlannedRun) -> str:
+    return f"none (partition {run.partition_key})" if run.partition_key else "none"
+
+
 def _how_dated(version: DagVersion, runs: tuple[PlannedRun, ...]) -> str:
     if not runs or not (first := runs[0]).logical_date:
         return ""
     if first.logical_date < first.run_after:
-        return "A run is due once its interval has ended, and its logical date is the start."
+        return "Each run is due at the end of its data interval. Its logical date is the start."
     if first.start and first.end and first.start < first.end:
         return ""
     timetable = "DeltaDataIntervalTimetable" if period(version) else "CronDataIntervalTimetable"
     return (
-        "A run's logical date is the time that it is due, and its interval is empty. "
-        f"`{timetable}` gives each run the span before it."
+        "Each run's logical date is the time at which it is due, and its data interval is empty. "
+        f"For runs that each cover a period, use `{timetable}`."
     )
 
 
@@ -227,12 +245,12 @@ def _bounds(facts: Facts, *, is_from_now: bool) -> Iterator[str]:
     if not version.periodic:
         return
     if facts.source.moving_start_date():
-        yield "Its `start_date` moves each time that its file is parsed, so these may never come."
+        yield "Its `start_date` changes at every parse, so these runs may never start."
     if is_from_now and version.start_date and version.start_date > facts.now:
-        yield f"No run is dated before its `start_date`, {facts.label(version.start_date)}."
+        yield f"No logical date is before its `start_date`, {facts.label(version.start_date)}."
     if version.end_date:
-        over = "" if facts.schedule.next_runs else " So no further run is to come."
-        yield f"No run is dated after its `end_date`, {facts.label(version.end_date)}.{over}"
+        over = "" if facts.schedule.next_runs else " So there will be no more runs."
+        yield f"No logical date is after its `end_date`, {facts.label(version.end_date)}.{over}"
     elif not facts.schedule.next_runs:
         yield "Its timetable has no further date."
 
@@ -240,7 +258,7 @@ def _bounds(facts: Facts, *, is_from_now: bool) -> Iterator[str]:
 def _held_back(facts: Facts) -> str:
     if not facts.version.schedule or not (facts.dag.paused or _is_held(facts)):
         return ""
-    state = "It is paused" if facts.dag.paused else "Its schedule is held"
+    state = "It is paused" if facts.dag.paused else "The lab has turned its schedule off"
     note = f'{state}, so no run starts until `af.dag("{facts.dag_id}").unpause()`.'
     if facts.dag.paused and facts.version.asset_condition:
         note += " An asset's update does not count while the DAG is paused."
@@ -256,5 +274,11 @@ def _why_not_yet(facts: Facts) -> str:
     if facts.dag.paused:
         return "the DAG is paused"
     if full := limits.runs_ahead(facts):
-        return f"its `max_active_runs` is {full[0]}, and that many are under way"
-    return "its schedule is held" if _is_held(facts) else "the scheduler has yet to get there"
+        return f"its `max_active_runs` is {full[0]}, and that many runs are active"
+    if facts.version.is_asset_gated and not _is_held(facts):
+        return "the run waits for its assets"
+    return (
+        "the lab has turned its schedule off"
+        if _is_held(facts)
+        else "the scheduler has not reached that date yet"
+    )
