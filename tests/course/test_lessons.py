@@ -15,7 +15,8 @@ from lab.teaching import execute, lessons
 LESSONS = sorted((course.home() / "notebooks").glob("*.ipynb"), reverse=True)
 CORE = ("01_slack_alerts", "02_xcom", "04_backfill", "05_trigger_dags")
 # The lessons make some runs of these green but wrong, on purpose.
-WRONG_ON_PURPOSE = {"shop_groups", "shop_audit", "shop_day_total", "shop_macros"}
+WRONG_ON_PURPOSE = {"shop_groups", "shop_audit", "shop_day_total", "shop_recount"}
+WRONG_ON_PURPOSE |= {"shop_double", "shop_cron_trigger"}
 WRONG_ON_PURPOSE |= {"shop_join", "shop_closing", "shop_operator"}
 
 

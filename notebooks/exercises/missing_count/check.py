@@ -10,11 +10,11 @@ def check(it: Checker) -> None:
         seen = it.returned(report, str)
         if "None" in seen:
             look = (
-                "The pull found nothing. It must name both the task that pushed the value "
-                "and the key that it used."
+                "The pull found nothing, so it returned `None`. It must name both the task that "
+                "pushed the value and the value's key."
             )
         elif seen.startswith("["):
-            look = "A list of task ids pulls a list of values. Give `task_ids` one id."
+            look = "With a list of task ids, a pull returns a list. Pass one id as `task_ids`."
         else:
-            look = "Build the text from the value that is pulled: it differs from day to day."
+            look = "Build the string from the pulled count, which differs from day to day."
         it.returns(report, f"{count} orders", given=f"for {day}", look=look)

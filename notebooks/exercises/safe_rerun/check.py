@@ -1,12 +1,13 @@
 from lab import Run
 from lab.exercises import Checker, NotYet, check_one_transaction
 
-# The first day has two equal orders, so dropping duplicates does not pass for idempotence.
+# The first day has two equal orders, so an answer that only drops duplicates fails.
 RERUN, OTHER = "2022-10-13", "2022-10-14"
 ORDERS = {
     RERUN: {"bagel": [5, 10, 15], "beans": [18, 18, 72], "tea": [6]},
     OTHER: {"bagel": [5], "beans": [54, 72], "cake": [21], "coffee": [16], "tea": [3]},
 }
+OWN_DAY = "Each run must insert its own day's rows, and must not delete the rows of other days."
 
 
 def check(it: Checker) -> None:
@@ -20,9 +21,9 @@ def check(it: Checker) -> None:
     load(it, RERUN, OTHER)
     for day, orders in right.items():
         found = rows(it, day)
-        look = "Insert every order of the run's day, also two that are equal."
+        look = "Insert every order of the run's day, even if two orders are equal."
         if not found:
-            look = "Each run must insert its own day's rows, and delete no other day's."
+            look = OWN_DAY
         it.equal(found, orders, what=f"the list of rows for {day}", look=look)
 
     it.stage("A rerun replaces its own day, and no other")
@@ -38,14 +39,14 @@ def check(it: Checker) -> None:
         found,
         right[RERUN],
         what=f"the list of rows for {RERUN} after a rerun",
-        look="The check spoiled that day's amounts before the rerun. Replace the day's rows, "
-        "and do not skip a day because it has some.",
+        look="The check made that day's amounts wrong before the rerun. Replace the day's rows, "
+        "and do not skip a day that already has rows.",
     )
     it.equal(
         rows(it, OTHER),
         right[OTHER],
         what=f"the list of rows for {OTHER}, after a rerun of {RERUN},",
-        look="Each run must insert its own day's rows, and delete no other day's.",
+        look=OWN_DAY,
     )
 
     it.stage("A run that fails halfway loses nothing")

@@ -22,24 +22,24 @@ def check(it: Checker) -> None:
 
 def cause(counted: object, day: str) -> str:
     if counted == day:
-        return "The day is right. Keep the task's return line as the starter has it."
+        return "The day is right. Keep the task's `return` line as it was in the starter."
     text = str(counted)
     now = datetime.now(UTC)
     if "{{" in text:
-        return "Airflow renders templates in a task's arguments, and not inside its function."
+        return "Airflow renders templates in a task's arguments, but not in its function's body."
     if re.search(r"\bds\b|logical_date", text):
         return (
-            "That text was never rendered. A template needs two braces on each side, in a plain "
-            "string: an f-string turns two into one."
+            "That string was never rendered. A template needs two braces on each side. Do not "
+            "use an f-string, which turns two braces into one."
         )
     if any(f"{now + timedelta(days=days):%Y-%m-%d}" in text for days in (-2, -1, 0, 1)):
         return (
-            "That day comes from the clock. A backfill runs past dates today, so only their "
-            "logical dates tell its runs apart."
+            "That day comes from the clock. All runs of a backfill execute today, so each run "
+            "must take its day from its logical date."
         )
     if day in text:
         return (
-            "fetch_orders needs the run's own day as YYYY-MM-DD text, with no time of day. "
-            "That is what `ds` holds."
+            "`fetch_orders` needs the day as a `YYYY-MM-DD` string, with no time of day. "
+            "`ds` has that format."
         )
-    return "Each run must count the day of its own logical date, which `ds` holds as YYYY-MM-DD."
+    return "Each run must count the orders of its own logical date, which is in `ds`."

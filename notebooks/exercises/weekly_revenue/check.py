@@ -21,10 +21,11 @@ def check(it: Checker) -> None:
         [monday for monday, _ in right],
         what=f"the `monday` column, after the runs due on {due},",
         look="Each run writes one row, for the week that began seven days before it was due. "
-        "With a plain cron string, `ds` and the data interval are the Monday on which it is due."
+        "With a plain cron string, `ds` and `data_interval_start` are both the Monday on which it "
+        "is due."
         if rows(it)
-        else "No row is for 2022. Take the week from the run's own date and not from the clock, "
-        "and write its Monday as YYYY-MM-DD text.",
+        else "The table has no row for 2022. Take the week from the run and not from the clock, "
+        "and write its Monday as a `YYYY-MM-DD` string.",
     )
     it.equal(
         rows(it),
@@ -41,7 +42,7 @@ def check(it: Checker) -> None:
         right,
         what="the table after a rerun of the first week",
         look="The check set that week's revenue to 0 before the rerun. Delete that week's row, "
-        "and only that one, before you insert.",
+        "and no other row, before you insert.",
     )
 
     it.stage("A run that fails halfway loses nothing")
@@ -53,15 +54,15 @@ def check_schedule(it: Checker) -> None:
         raise NotYet(
             "The DAG should have a repeating schedule, without catchup. "
             f"Its schedule is {it.dag.schedule}, and catchup is {it.dag.catchup}.",
-            look="A backfill gets its dates from the schedule. Give @dag a schedule and a "
-            "start_date, and leave catchup out.",
+            look="A backfill gets its dates from the schedule. Give `@dag` a `schedule` and a "
+            "`start_date`, and leave out `catchup`.",
         )
     planned = it.af.backfill(it.dag_id, *TWO_WEEKS, dry_run=True).dates
     it.equal(
         [f"{when:%a %H:%M}" for when in planned],
         ["Mon 00:00", "Mon 00:00"],
         what="the list of run times in two weeks, in UTC,",
-        look='The last cron field is the day of the week, and Monday is 1. "@weekly" means Sunday.',
+        look="The last cron field is the day of the week, and Monday is 1. `@weekly` means Sunday.",
     )
 
 
@@ -71,18 +72,18 @@ def load(it: Checker, first: str | datetime, last: str | datetime) -> list[Run]:
 
 
 def row_for(run: Run) -> tuple[str, int]:
-    """By when the run was due, which means the same under either cron timetable."""
+    """The expected row. It uses `run_after`, which is the same under both cron timetables."""
     monday = f"{run.run_after - timedelta(weeks=1):%Y-%m-%d}"
     if monday not in REVENUE:
         raise NotYet(
             "A run should be due on its logical date, or one week after it. "
             f"The run for {run.date} was due on {run.run_after:%Y-%m-%d}.",
-            look="Use a plain cron string, or CronDataIntervalTimetable.",
+            look="Use a plain cron string, or `CronDataIntervalTimetable`.",
         )
     return monday, REVENUE[monday]
 
 
 def rows(it: Checker) -> list[tuple[str, int]]:
-    """Without the latest week, whose scheduled run starts when the DAG is unpaused."""
+    """Leaves out the latest week, whose scheduled run starts when the DAG is unpaused."""
     query = "SELECT monday, revenue FROM ex_weeks WHERE monday < '2023' ORDER BY monday, revenue"
     return it.sql(query)
