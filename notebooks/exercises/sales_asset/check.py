@@ -9,7 +9,7 @@ def check(it: Checker) -> None:
     if reader.schedule != "Asset":
         raise NotYet(
             f"`{READER}` should be scheduled by an asset. Its schedule is {reader.schedule}.",
-            look="Give that DAG a list with the asset in it as its schedule.",
+            look="Set that DAG's `schedule` to a list that contains the asset.",
         )
     reader.unpause()
     for day, total in SALES.items():
@@ -18,11 +18,11 @@ def check(it: Checker) -> None:
             seen = ", ".join(f"`{run.dag_id}` ({run.run_type})" for run in started) or "nothing"
             raise NotYet(
                 f"A load should start one run of `{READER}`, through the asset. It started {seen}.",
-                look="`load` must have the same asset in its outlets, and needs no trigger task.",
+                look="`load` must have the same asset in its outlets. Do not use a trigger task.",
             )
         it.returns(
             it.finish(started[0])["announce"],
             f"{day}: {total}",
             given=f"after {day} is loaded",
-            look="A run that an asset starts has no conf. Put the values in the event's extra.",
+            look="An asset-triggered run has no conf. Put the values in the asset event's `extra`.",
         )

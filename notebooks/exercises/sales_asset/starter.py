@@ -11,4 +11,4 @@ with DAG("ex_sales_load", schedule=None, params={"day": "2022-10-02"}, tags=["le
     load()
 
 with DAG("ex_sales_news", schedule=None, tags=["lesson-05"]):
-    pass  # to do: the task announce
+    pass  # To do: add the task `announce`.

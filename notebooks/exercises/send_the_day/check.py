@@ -12,17 +12,17 @@ def check(it: Checker) -> None:
         it.equal(
             [child.dag_id for child in children],
             [CHILD],
-            what="the list of DAGs that the parent starts",
+            what="the list of DAGs that the parent triggers",
             look=f'Keep one TriggerDagRunOperator, with trigger_dag_id="{CHILD}".',
         )
         child = it.finish(children[0])
         sent = f"The child's conf was {child.conf_text}."
         if child.conf.get("day") == day:
-            look = f"{sent} That is right, so keep `count` as the starter has it."
+            look = f"{sent} That conf is right, so undo your changes to `count`."
         elif day in child.conf.values():
-            look = f"{sent} The day arrives, so compare its key with the one that `count` reads."
+            look = f"{sent} It has the day, so compare its key with the key that `count` reads."
         elif "params" in child.conf_text:
-            look = f"{sent} Airflow renders only what stands between double braces."
+            look = f"{sent} Airflow renders only the part between double braces."
         else:
             look = f"{sent} Send the day that this run of the parent was given."
         it.returns(child["count"], total, given=f"for {day}", look=look)

@@ -26,7 +26,9 @@ def check(it: Checker) -> None:
             run=run,
         )
     if run["pay"].started_at < review["review"].ended_at:
-        raise NotYet("`pay` should start after the review has ended. It started earlier.", look=WAIT)
+        raise NotYet(
+            "`pay` should start after the review has ended. It started earlier.", look=WAIT
+        )
 
 
 def check_review(it: Checker, run: Run, *, expect: str) -> Run:

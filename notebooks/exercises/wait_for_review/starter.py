@@ -14,7 +14,7 @@ with DAG("ex_refund", schedule=None, params={"amount": 20}, tags=["lesson-05"]):
     )
     start_review >> pay()
 
-# This DAG is right as it is.
+# This DAG is correct. Do not change it.
 with DAG(
     "ex_review_refund", schedule=None, params={"amount": Param(type="integer")}, tags=["lesson-05"]
 ):
