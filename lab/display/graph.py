@@ -22,6 +22,11 @@ class Node:
     state: str | None = None
     is_stubbed: bool = False
 
+    @property
+    def letters(self) -> int:
+        """The longer of its two lines, with room for the mark that a waiting state has."""
+        return max(len(self.id), len(self.caption) + (2 if self.state else 0))
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -105,7 +110,7 @@ def _place(panel: Panel, drawing: _Drawing, left: float) -> dict[str, str]:
     spot: dict[str, tuple[float, float, float]] = {}  # left, middle, width
     for column in columns:
         column.sort(key=lambda n: (sum(spot[a][1] for a in before[n]) / (len(before[n]) or 1), n))
-        letters = max(max(len(n), len(nodes[n].caption)) for n in column if n in nodes)
+        letters = max(nodes[n].letters for n in column if n in nodes)
         width = round(letters * LETTER) + 2 * PAD
         for row, name in enumerate(column):
             y = inner_top + (row + (tallest - len(column)) / 2) * (HEIGHT + GAP_Y)

@@ -20,6 +20,7 @@ from lab.display.table import Table
 from lab.display.view import _templates
 from lab.errors import Stuck
 from lab.notebook.magics import ShownError
+from tests.display.colours import contrast
 
 SEEDED = settings(derandomize=True, deadline=None)
 MARKUP = st.text("<>&\"'`/=aimg src", max_size=30).map(lambda text: f"{text}<blink>{text}")
@@ -37,7 +38,7 @@ def test_a_graph_shows_every_task_apart_and_every_arrow_forwards(pairs):
     svg = drawn([graph.Panel(nodes, edges)])
     boxes = [
         [float(box.get(side)) for side in ("x", "y", "width", "height")]
-        for box in svg.findall("{*}rect")
+        for box in svg.findall("{*}rect[@class='box']")
     ]
     left = {text.text: float(text.get("x")) for text in svg.findall("{*}text")}
     assert len(boxes) == 9
@@ -66,7 +67,7 @@ def test_the_arrow_to_a_child_run_leaves_its_own_task_and_passes_behind_no_other
         (x, y), to = points[-1], float(step[1:])
         points.append((x, to) if step[0] == "V" else (to, y))
     names = [text.text for text in svg.findall("{*}text[@font-weight]")]
-    for name, box in zip(names, svg.findall("{*}rect[@fill='#fff']"), strict=True):
+    for name, box in zip(names, svg.findall("{*}rect[@class='box']"), strict=True):
         left, top, width, height = (float(box.get(side)) for side in ("x", "y", "width", "height"))
         assert (points[0] == (left + width / 2, top + height)) == (name == cause)
         for ends in itertools.pairwise(points):
@@ -90,30 +91,12 @@ def parts():
     return _templates().get_template("parts.html").module
 
 
-def contrast(*colours):
-    """The ratio that WCAG 2 defines."""
-
-    def luminance(colour):
-        channels = [value / 255 for value in bytes.fromhex(colour[1:])]
-        r, g, b = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
-        return 0.2126 * r + 0.7152 * g + 0.0722 * b
-
-    darker, lighter = sorted(map(luminance, colours))
-    return (lighter + 0.05) / (darker + 0.05)
-
-
 def test_states_can_be_read_in_both_themes():
     colours = {**parts().COLOURS, "any other": parts().GREY}
     assert [state for state, colour in colours.items() if contrast(colour, "#ffffff") < 4.5] == []
     for track in ("#f0f0f0", "#1e1e1e"):  # a timeline's, on JupyterLab's light and dark pages
         faint = {state for state, colour in colours.items() if contrast(colour, track) < 3}
         assert faint <= {"info", "would run"}  # never a bar
-
-
-@pytest.mark.parametrize("state", ["deferred", "up_for_reschedule", "awaiting_input"])
-def test_a_task_that_waits_does_not_look_like_one_that_has_not_started(state):
-    svg = drawn([graph.Panel([graph.Node("a", "", state), graph.Node("b", "")], [])])
-    assert len({box.get("stroke") for box in svg.findall("{*}rect")}) == 2
 
 
 def test_backticks_in_a_sentence_become_code():

@@ -1,6 +1,6 @@
 """How one DAG starts another: by a trigger, or through assets."""
 
-from tools.pictures.kit import NORMAL, Box, Picture, across_then_down
+from tools.pictures.kit import NORMAL, Box, Picture, across_then_down, down_then_across
 
 
 def trigger_wait_asset() -> Picture:
@@ -41,7 +41,7 @@ def trigger_wait_asset() -> Picture:
         return p.card(Box(x + 14, y, 84, height), f"`{name}`", detail, "blue")
 
     def fit(x: float) -> Box:
-        return p.card(Box(x + 130, 234, 84, 50), "`fit`", tone="orange")
+        return p.card(Box(x + 130, 234, 84, 34), "`fit`", tone="orange")
 
     for x, waits in zip(lefts, (False, True), strict=False):
         prepare, child = task(x, 142, "prepare"), fit(x)
@@ -52,8 +52,8 @@ def trigger_wait_asset() -> Picture:
         p.arrow(*across_then_down((x + 98, 209), child.top()), dashed=True)
         p.text((x + 138, 197), "`conf`", "quiet")
         if waits:
-            p.arrow(child.left(14), (x + 98, 273), dashed=True)
-            p.text((x + 172, 298), "its state", "quiet")
+            p.arrow(*down_then_across(child.bottom(), (x + 98, 285)), dashed=True)
+            p.text((x + 142, 298), "its state", "quiet")
 
     x = lefts[2]
     prepare, consumer = task(x, 142, "prepare"), fit(x)

@@ -60,7 +60,8 @@ def data_intervals() -> Picture:
                 p.text((start - 12, y + 9), "**run_after**", "orange", anchor="end")
                 p.text((end + 14, y), "the data interval is empty", "quiet", anchor="start")
     p.note(
-        "The **logical date** is the time that a run stands for. **run_after** is the time from which it may start."
+        "The **logical date** is the time that a run stands for. "
+        "**run_after** is the time from which it may start."
     )
     return p
 

@@ -31,7 +31,8 @@ def xcom_backend() -> Picture:
     api = _api_server(p, pusher, puller, "**2.** pushes\nthe URL", "**3.** pulls\nthe URL")
     _xcom_table(p, api, 308, "shop_export", "send_text", '"file:///shared…"')
     p.note(
-        "The tasks' code stays the same. A value below the size threshold still goes into the database."
+        "The tasks' code stays the same. "
+        "A value below the size threshold still goes into the database."
     )
     return p
 

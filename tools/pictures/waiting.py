@@ -116,6 +116,7 @@ def limits() -> Picture:
         p.state(Box(run.x + 20, 231, 110, 48), state, f"**`{name}`**", state)
         p.state(Box(run.x + 20, 315, 110, 48), of_call, "**`call`**", of_call)
     p.note(
-        "The numbers 32 and 16 are Airflow's defaults. A task that waits for a slot stays `scheduled`."
+        "The numbers 32 and 16 are Airflow's defaults. "
+        "A task that waits for a slot stays `scheduled`."
     )
     return p
