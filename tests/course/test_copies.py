@@ -50,7 +50,7 @@ def test_the_copies_have_no_outputs_and_no_answers_and_lie_beside_the_learners_d
             cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells
         )
     others = {path.name for path in own.iterdir()} - set(names(own))
-    assert others == {".copies.json", ".gitignore", "my-dags", "samples"}
+    assert others == {".copies.json", ".gitignore", "my-dags", "pictures", "samples", "welcome.md"}
     moved = workspace.root.rename(workspace.root.with_name("moved"))
     assert (moved / "my-lessons/my-dags").samefile(moved / "dags/mine")
 

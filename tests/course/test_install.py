@@ -29,8 +29,7 @@ def outdated(folder):
     return [
         name
         for name, content in install.files().items()
-        if not (folder / name).exists()
-        or (folder / name).read_bytes().replace(b"\r\n", b"\n") != content
+        if record.hash_of(content) not in record.hashes_of(folder / name)
     ]
 
 

@@ -60,7 +60,7 @@ def test_a_badge_that_only_borrows_a_waiting_states_colour_has_no_mark():
 
 def test_a_day_whose_run_is_queued_has_the_mark():
     html = PARTS.calendar(*calendar.months([(date(2022, 10, 3), "queued")]))
-    assert f"<b>{PARTS.WAITING['queued']} 3</b><br>queued" in html
+    assert f"<b>3</b><br>{PARTS.WAITING['queued']} queued" in html
 
 
 @pytest.mark.parametrize("state", PAUSES)

@@ -124,7 +124,7 @@ def test_only_a_failed_commands_lines_wrap(exit_code, wrapping):
 def test_an_exercises_numbered_rules_are_a_list(own_workspace):
     html = lab.exercise("invoice_amounts", own_workspace.root)._repr_html_()
     first, second = re.findall(r"<li>(.*?)</li>", html.partition("<ol")[2], re.S)
-    assert first == "Delivery costs 5. From a total of 50 it is free.\n"
+    assert first == "Delivery costs 5, and is free for a total of 50 or more.\n"
     assert second.startswith("<code>add_delivery</code> returns")
 
 
