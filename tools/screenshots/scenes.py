@@ -185,7 +185,7 @@ def connections(af: Airflow, camera: Camera) -> bytes:
             page.get_by_role("menuitem", name="Connections"),
             side="right",
         ),
-        Mark("A DAG names a connection by its ID.", ids.first, side="right", margin=-2),
+        Mark("A DAG names a connection by its ID.", ids.first, margin=-2),
         Mark("Add Connection opens the form for a new one.", button(page, "Add Connection")),
         down_to=page.get_by_role("menu"),
     )
