@@ -12,7 +12,7 @@ marked = -m "($(1))$(if $(ONLY), and ($(ONLY)))"
 DROP_POWERS := setpriv --bounding-set -sys_ptrace,-sys_admin,-perfmon --inh-caps -all
 AS_A_USER = $(if $(filter 0,$(shell id -u)),$(DROP_POWERS))
 
-.PHONY: help lab doctor down install dev lint notebooks bench lock
+.PHONY: help lab doctor down install dev lint notebooks pictures bench lock
 .PHONY: test-unit test test-all test-slow test-full-disk test-macos-paths test-compose test-hub
 
 help: ## List these targets
@@ -66,6 +66,10 @@ lint: dev ## Check style, types and layers
 
 notebooks: install ## Run the lessons and save their outputs
 	$(BIN)/lab refresh
+
+pictures: dev ## Draw the lessons' diagrams, and take the screenshots of Airflow's UI
+	$(BIN)/python -m tools.pictures
+	$(BIN)/python -m tools.screenshots
 
 bench: dev ## Measure the lab against stock Airflow
 	$(BIN)/python -m benchmarks.against_stock

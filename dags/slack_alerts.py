@@ -67,10 +67,12 @@ def failure_text(
         members = [members]
     mentions = " ".join(f"<@{escape(member)}>" for member in members) or "<!here>"
     # Only a DAG's callback gets a reason. It gets no exception, and at times no task or run.
-    reason, ti, dag_run = context.get("reason"), context.get("ti"), context.get("dag_run")
+    is_of_dag = "reason" in context
+    error = context["reason"] if is_of_dag else context.get("exception")
+    ti, dag_run = context.get("ti"), context.get("dag_run")
 
     lines = [
-        f":red_circle: *{'DAG run' if reason else 'Task'} failed* {mentions}",
+        f":red_circle: *{'DAG run' if is_of_dag else 'Task'} failed* {mentions}",
         f"*DAG:* `{escape(context['dag'].dag_id)}`",
     ]
     if ti:
@@ -79,7 +81,7 @@ def failure_text(
         # A run that was triggered by hand or by an asset may have no logical date.
         when = dag_run.logical_date or dag_run.run_after
         lines.append(f"*Run time:* {in_two_zones(when, timezone)}")
-    lines.append(f"```{error_text(context.get('exception') or reason, mask)}```")
+    lines.append(f"```{error_text(error, mask)}```")
     if ti:
         lines.append(f"<{escape(ti.log_url)}|Open the log>")
     return "\n".join(lines)

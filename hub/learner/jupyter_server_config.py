@@ -16,4 +16,5 @@ c.ServerProxy.servers = {
         launcher_entry={"title": "Airflow", "icon_path": "/etc/jupyter/airflow.svg"},
     )
 }
+c.ContentsManager.allow_hidden = True  # the backups of a learner's files are in .lab/
 c.ServerApp.default_url = c.LabApp.default_url = first_page.address(workspace_at(Path.cwd()))

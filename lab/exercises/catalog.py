@@ -56,7 +56,7 @@ def load(workspace: Workspace, name: str) -> Spec:
         raise LabFault(
             f"notebooks/exercises/{name}/exercise.toml cannot be read.",
             evidence=str(error),
-            next_step="Repair it, or move its folder away.",
+            next_step="Fix it, or move its folder away.",
         ) from None
 
 

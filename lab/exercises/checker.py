@@ -32,7 +32,7 @@ KINDS: dict[type, str] = {
     bool: "a boolean",
     int: "a number",
     float: "a number",
-    str: "text",
+    str: "a string",
     list: "a list",
     dict: "a dict",
     object: "a value",
@@ -268,7 +268,7 @@ class Checker:
     def callback_error(self, task: Task) -> str:
         """Words on the error that a task's callback raised, or "" if it raised none."""
         if task.tries and "Failed to run task callback" in (log := task.log()):
-            return f"The callback ran, and raised an error, which only the log shows.\n{log}"
+            return f"The callback ran, but raised an exception, which only the log shows.\n{log}"
         return ""
 
     def sql(self, query: str, values: Sequence[object] = ()) -> list[tuple[Any, ...]]:

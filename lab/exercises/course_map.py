@@ -104,7 +104,7 @@ class CourseMap(View):
         if not (exercise := self.next_exercise):
             return "Nothing is left: every exercise is passed.", ""
         if exercise.lesson == from_lesson:
-            return f"Go on with this lesson. Its next exercise is `{exercise.name}`.", ""
+            return f"Continue with this lesson. Its next exercise is `{exercise.name}`.", ""
         lesson = next(lesson for lesson in self.lessons if lesson.name == exercise.lesson)
         if self._position(exercise.lesson) < self._position(from_lesson):
             return f'You have exercises left. The first is in "{lesson.title}".', lesson.link

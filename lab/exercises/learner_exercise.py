@@ -148,7 +148,7 @@ class Exercise(View):
         """Restore an incident's original runs and data. Your file is not changed."""
         if not self.spec.keeps_history:
             raise BadInput(
-                f"{self.name} has no incident to stage: each check starts afresh.",
+                f"{self.name} has no incident to set up: each check creates its own runs.",
                 next_step="Run `.check()`, or `.reset()` to get the starter back.",
             )
         with self._lock():
@@ -257,7 +257,7 @@ class Exercise(View):
             elif self.spec.keeps_history and not staging.is_staged(self._workspace, self.spec):
                 self.restage()
                 notice(
-                    "Airflow did not have the incident, so it is staged afresh. "
+                    "Airflow did not have the incident, so the lab has set it up again. "
                     "Your file is as you left it, but any runs of yours must be made again."
                 )
         except NotRunning:  # the task and the hints need no Airflow

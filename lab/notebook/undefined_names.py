@@ -53,7 +53,7 @@ def advice(shell: Any, result: Any) -> BadInput | None:
     error = result.error_in_exec
     if type(error) is not NameError or not error.name:
         return None
-    what = f"`{error.name}` is not defined yet. A kernel forgets its variables when it restarts."
+    what = f"`{error.name}` is not defined yet. A kernel loses its variables when it restarts."
     if (cells := _code_cells(notebook_of(shell))) is None:
         step = f"Run the cell above that sets `{error.name}`, and then this cell again."
         return BadInput(what, next_step=step)

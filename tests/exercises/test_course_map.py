@@ -37,7 +37,7 @@ def test_next_follows_the_learner_and_comes_back_for_what_they_skipped(own_works
     first, *rest = of_lesson(own_workspace, "03")
     pass_(own_workspace, first, 1)
     assert load_course_map(own_workspace).next_step("03_schedules") == (
-        f"Go on with this lesson. Its next exercise is `{rest[0].name}`.",
+        f"Continue with this lesson. Its next exercise is `{rest[0].name}`.",
         "",
     )
     for exercise in rest:

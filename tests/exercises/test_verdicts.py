@@ -170,7 +170,7 @@ def test_a_slow_start_is_not_the_learners_time_and_no_recheck_takes_a_pass_away(
 def test_a_result_of_an_odd_kind_is_named(af, add):
     kinds = {
         "None": "`give[0]` should return a number. It returned nothing.",
-        "'7'": "text: '7'",
+        "'7'": "a string: '7'",
         "[7]": "a list: [7]",
         "{'n': 7}": "a dict: {'n': 7}",
         "True": "a boolean: True",

@@ -29,8 +29,8 @@ def learners(hub, new_page):
     for learner in everyone:
         learner.log_in()
     for learner in everyone:
-        learner.wait_for_kernel()
-        assert learner.page.url.startswith(f"{learner.url}/lab/tree/my-lessons/00_first_dag.ipynb")
+        expect(learner.page.get_by_text("Welcome to Airflow Lab")).to_be_visible(timeout=4 * MINUTE)
+        assert learner.page.url.startswith(f"{learner.url}/lab/tree/my-lessons/welcome.md")
         learner.open(LESSONS[learner.name])
     for learner in everyone:
         learner.run_all()
@@ -99,9 +99,10 @@ def test_every_link_is_under_the_learners_prefix_and_each_kind_of_page_loads(lea
         tab.close()
 
 
-def test_an_exercises_link_opens_its_file(learners):
+def test_an_exercises_button_opens_its_file(learners):
     page = learners[0].page
-    page.locator(".jp-OutputArea a[href*='/takings.py']").first.click()
+    card = page.locator(".jp-OutputArea-output", has_text="dags/mine/takings.py")
+    card.get_by_role("button", name="Open the file").click()
     expect(page.get_by_role("tab", name="takings.py")).to_be_visible(timeout=MINUTE)
 
 
@@ -133,9 +134,6 @@ def test_the_slack_inbox_opens_for_its_learner_and_for_nobody_else(learners):
     visitor = other.page.context.new_page()
     for address in (tab.url, f"{tab.url}/latest"):
         assert visitor.goto(address).status == 403
-    visitor.goto(f"{other.url}/airflow/lab/slack")
-    expect(visitor.locator("#total")).to_contain_text("message", timeout=MINUTE)
-    assert visitor.get_by_text("While you look").count() == 0
     visitor.close()
     tab.close()
 

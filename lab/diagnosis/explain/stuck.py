@@ -100,7 +100,7 @@ def halted_backfill(facts: Facts) -> Diagnosis | None:
         fix = 'Use `run.mark("failed")`, then backfill its date with `reprocess="failed"`.'
         return Diagnosis("backfill-cancelled", what, "", fix, Topic.REPROCESSING)
     what = "The run belongs to a paused backfill, so it will not start."
-    fix = "Unpause the backfill on the DAG's page in Airflow's UI."
+    fix = "Unpause the backfill on the DAG's page in Airflow's UI, or with its `.unpause()`."
     return Diagnosis("backfill-paused", what, "", fix, Topic.BACKFILL)
 
 
