@@ -139,7 +139,9 @@ def _show_status(workspace: Workspace, start: str = "Start it with `lab up`.") -
     else:
         print(f"Runtime: {report.runtime}", *columns(report.components.items()), sep="\n")
         print(login(workspace))
-        print(f"Webhook URL for a connection: {session.Airflow(workspace).slack.connection_url()}")
+        slack = session.Airflow(workspace).slack
+        print(f"Slack inbox: {slack.url}")
+        print(f"Webhook URL for a connection: {slack.connection_url()}")
         reach = project_settings.reach_notes(workspace, read(workspace))
         for note in (*active.notes(workspace), *reach):
             print(note)

@@ -88,7 +88,7 @@ def _check(checker: Checker, spec: Spec, file: Path) -> None:
     if spec.keeps_history and not spec.script()["is_prepared"](checker):
         raise LabFault(
             "Airflow does not have the incident's runs or data, as happens after `lab reset`.",
-            next_step=f'`lab.exercise("{spec.name}")` sets the incident up again, and keeps your file.',
+            next_step=f'`lab.exercise("{spec.name}")` sets it up again, and keeps your file.',
         )
     if spec.answer != "script":
         load_afresh(af, spec, file, forget=not spec.keeps_history)

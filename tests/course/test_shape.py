@@ -17,7 +17,8 @@ SPECS = catalog.load_all(workspace_at(course.home()))
 CAPSTONES = {"07_on_call", "15_project"}  # one long exercise each
 MAX_CELLS = 40
 CHOICE = re.compile(
-    r"<details><summary>([A-D])\. (.+?)</summary>\n\n\*\*(Right|Not quite)\.\*\* (.+?)\n\n</details>",
+    r"<details><summary>([A-D])\. (.+?)</summary>\n\n"
+    r"\*\*(Right|Not quite)\.\*\* (.+?)\n\n</details>",
     re.S,
 )
 pytestmark = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)

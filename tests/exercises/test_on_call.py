@@ -75,7 +75,7 @@ def test_mistakes_get_their_messages_and_a_lost_incident_comes_back(af, incident
     reset.forget(af._local, DAG)
     verdict = incident.check()
     assert verdict.verdict == "lab_fault", verdict
-    assert "sets the incident up again" in str(verdict)
+    assert "sets it up again" in str(verdict)
     assert lab.exercise("on_call", af.workspace.root).path.read_bytes() == solution
     assert state(af) == staged
     assert DELETE.decode() in str(af.dag(DAG).source())
