@@ -98,6 +98,12 @@ def reload_editor(file: Path) -> None:
         _run_script("reload_editor", name=file.name)
 
 
+def offer_to_close_editors() -> None:
+    from IPython.display import display
+
+    display({"text/html": render("close_editors")}, raw=True)
+
+
 def scroll_to_here() -> None:
     _run_script("scroll_to_here")
 

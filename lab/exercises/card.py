@@ -44,7 +44,7 @@ class Card(View):
             if self.hints.are_used_up:
                 buttons.append((jupyterlab.ask("Show the solution", file, "solution"), False))
             else:
-                buttons.append((jupyterlab.ask("Hint", file, "hint"), False))
+                buttons.append((jupyterlab.ask("Hint", file, "hint", save=True), False))
         return buttons
 
     def __str__(self) -> str:
@@ -68,5 +68,7 @@ def show(exercise: "Exercise") -> None:
         _last_verdicts.pop(exercise.name, None)
     if request in ("check", "hint") and (verdict := _last_verdicts.get(exercise.name)):
         verdict._ipython_display_()
+        if verdict.passed and exercise.spec.answer != "actions":
+            jupyterlab.offer_to_close_editors()
     if request:
         jupyterlab.scroll_to_here()

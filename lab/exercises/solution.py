@@ -14,9 +14,13 @@ class Solution(Source):
     template = "solution"
 
     @property
+    def is_same(self) -> bool:
+        return self.answer is not None and str(self.answer) == str(self)
+
+    @property
     def columns(self) -> list[tuple[str, list[tuple[str, bool]]]]:
         """Each file's title, and its lines as HTML, with whether the other file lacks the line."""
-        if self.answer is None:
+        if self.answer is None or self.is_same:
             return [("The solution", _lines(self, self))]
         return [
             ("The solution", _lines(self, self.answer)),

@@ -61,7 +61,8 @@ def advice(shell: Any, result: Any) -> BadInput | None:
     setters = [cell for cell in cells[:position] if error.name in _names_set(shell, cell.code)]
     if not setters:
         return None  # a misspelt name, about which Python has said all there is
-    setter = setters[-1]
+    # An exercise's cell imports the lab too, but only the first cell starts Airflow.
+    setter = setters[0] if error.name == "lab" else setters[-1]
     if setter is cells[0]:
         return BadInput(what, next_step="Run the notebook's first code cell, and then this again.")
     line = _line_that_sets(error.name, setter.code)

@@ -69,7 +69,7 @@ def test_cli_hides_the_workspaces_secrets_and_starts_no_server(af):
 
 
 def test_a_part_of_a_webhook_url_never_becomes_a_connection(af):
-    with pytest.raises(lab.BadInput, match="whole webhook URL"):
+    with pytest.raises(lab.BadInput, match="complete webhook URL"):
         af.connect_slack("partial", url="T000/B000/XXXX")
     with pytest.raises(lab.NotFound):
         af.api.get("/connections/partial")

@@ -18,7 +18,7 @@ CAPSTONES = {"07_on_call", "15_project"}  # one long exercise each
 MAX_CELLS = 40
 CHOICE = re.compile(
     r"<details><summary>([A-D])\. (.+?)</summary>\n\n"
-    r"\*\*(Right|Not quite)\.\*\* (.+?)\n\n</details>",
+    r"> \*\*(Right|Not quite)\.\*\* (.+?)\n\n</details>",
     re.S,
 )
 pytestmark = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
@@ -71,9 +71,13 @@ def test_each_check_names_its_own_exercise_and_needs_no_other_cell(path):
 
 
 def test_each_exercise_is_kept_under_its_own_name(path):
-    """So that `.hint()` and `.reset()` act on it, whichever cell ran last."""
+    """So that `.hint()` acts on it, whichever cell ran last.
+
+    The import lets the card's buttons, which run this cell, work after a kernel restart.
+    """
     for number, name in exercises(path).items():
-        assert cells(path)[number - 1].source == f'{name} = lab.exercise("{name}")\n{name}'
+        code = f'import lab\n\n{name} = lab.exercise("{name}")\n{name}'
+        assert cells(path)[number - 1].source == code
 
 
 def test_each_predict_has_choices_that_answer_back(path):

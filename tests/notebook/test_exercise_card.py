@@ -110,6 +110,15 @@ def test_a_learner_opens_edits_checks_and_compares_on_one_screen(made, page):
         card.get_by_text("Compare your answer with the solution").click()
         for words in ("No <b>other</b> number", "answer = 6 * 7", "answer = 42"):
             expect(card.get_by_text(words)).to_be_visible()
+        expect(card.locator("pre > span[style*=background]")).to_have_count(2)
+
+        learner.run('lab.exercise("second")')
+        learner.open_exercise(learner.cell('lab.exercise("second")'))
+        halves = page.locator("#jp-main-dock-panel .lm-DockPanel-tabBar")
+        expect(halves).to_have_count(2)
+        card.get_by_role("button", name="Close the editor").click()
+        expect(halves).to_have_count(1)
+        learner.open_exercise(card)
 
         # The card that `.reset()` returns must not offer to run that cell again.
         assert "Save and check" not in learner.run(RESET)
@@ -124,9 +133,6 @@ def test_a_learner_opens_edits_checks_and_compares_on_one_screen(made, page):
         expect(card.get_by_role("button", name="Open the file")).to_be_visible()
         assert file.read_text() == "answer = 42\n"
 
-        learner.run('lab.exercise("second")')
-        learner.open_exercise(learner.cell('lab.exercise("second")'))
-        expect(page.locator("#jp-main-dock-panel .lm-DockPanel-tabBar")).to_have_count(2)
         expect(page.locator(".jp-Dialog")).to_have_count(0)
     assert list(made.root.rglob("*.click")) == []
 

@@ -28,7 +28,6 @@ NEEDS = {
     "none_skipped": "no upstream task to be skipped",
 }
 AFTER_SKIP = "With `none_failed`, a task runs after a skip too."
-AFTER_FAILURE = "With `all_done`, a task runs after a failure too."
 RUNS_AFTER_SKIPS = ("all_done", "always", "none_failed")
 
 
@@ -137,8 +136,7 @@ def _not_run(facts: Facts) -> Iterator[str]:
         names = listed(task.name for task in tasks)
         if failed:
             causes = listed(sorted(failed))
-            note = f"{names} did not run, by {_rules(facts, tasks)}: {causes} failed."
-            yield f"{note} {AFTER_FAILURE}"
+            yield f"{names} did not run, by {_rules(facts, tasks)}: {causes} failed."
         else:
             yield f"{names} did not run: {rule_and_states(facts, tasks[0])}."
 

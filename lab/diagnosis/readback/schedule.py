@@ -183,7 +183,7 @@ def missed(facts: Facts) -> Iterator[str]:
                 "the scheduler only continues from its latest scheduled run. Backfill earlier dates"
             )
         else:
-            reason = "`catchup` is False. Set it to True before the first run, or backfill"
+            reason = "`catchup` is False. If you want those runs, backfill them"
         by_reason.setdefault(reason, []).append(date)
     for index, (reason, its) in enumerate(by_reason.items()):
         first, last = (with_weekday(date, version.time_zone) for date in (its[0], its[-1]))
@@ -250,7 +250,8 @@ def _bounds(facts: Facts, *, is_from_now: bool) -> Iterator[str]:
         yield f"No logical date is before its `start_date`, {facts.label(version.start_date)}."
     if version.end_date:
         over = "" if facts.schedule.next_runs else " So there will be no more runs."
-        yield f"No logical date is after its `end_date`, {facts.label(version.end_date)}.{over}"
+        start = "The schedule ends at" if version.partitioned else "No logical date is after"
+        yield f"{start} its `end_date`, {facts.label(version.end_date)}.{over}"
     elif not facts.schedule.next_runs:
         yield "Its timetable has no further date."
 

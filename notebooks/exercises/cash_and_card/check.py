@@ -7,7 +7,7 @@ SALES = {"2022-10-04": 158, "2022-10-03": 66}  # the card payments arrive in thi
 
 def check(it: Checker) -> None:
     it.dag.unpause()
-    it.stage("The cash payments of two days")
+    it.stage("Cash payments alone start no run")
     cash = upload(it, CASH, min(SALES), max(SALES))
     if any(it.children(run) for run in cash):
         raise NotYet(
@@ -15,7 +15,7 @@ def check(it: Checker) -> None:
             look="Its schedule needs both assets. Join them with `&`.",
         )
     for day, total in SALES.items():
-        it.stage(f"The card payments of {day}")
+        it.stage(f"The card payments of {day} start that day's run")
         card = upload(it, CARD, day, day)
         started = [child for run in card for child in it.children(run) if child.dag_id == TOTAL]
         if len(started) != 1:

@@ -1,4 +1,4 @@
-"""Pays one of the shop's suppliers each day, and books the payment. This code has no bug."""
+"""Pays one of the shop's suppliers each day, and records the payment. This code has no bug."""
 
 import random
 

@@ -63,7 +63,7 @@ def check(it: Checker) -> None:
     by_day = {day_of(run): it.finish(run, expect=None) for run in runs}
     it.last_url = ""
 
-    it.stage("The warehouse was spared")
+    it.stage("The warehouse got no more work than needed")
     for day, run in by_day.items():
         if STAGED.get(day) == "success" and run["count_stock"].tries > 1:
             raise NotYet(

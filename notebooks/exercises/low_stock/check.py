@@ -14,8 +14,8 @@ def check(it: Checker) -> None:
         if message.channel != "kitchen":
             raise NotYet(
                 f"The message should go to #kitchen. It went to #{message.channel}.",
-                look="A webhook posts to one fixed channel, and ignores `channel=`. "
-                "Use the connection `slack_kitchen`.",
+                look="A webhook posts to one fixed channel, whatever the message asks for. "
+                "See which connection `warn` uses.",
             )
         if f"<@{cook}>" not in message and f"<@{cook}|" not in message:
             raise NotYet(

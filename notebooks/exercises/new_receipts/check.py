@@ -15,11 +15,11 @@ def check(it: Checker) -> None:
     it.sql(f"DROP TABLE IF EXISTS {TABLE}")
     it.sql(f"CREATE TABLE {TABLE} (id)")
 
-    it.stage("The first orders")
+    it.stage("The first run sends every order")
     add_orders(it, 3, 5, 8)
     sends(it, [3, 5, 8], "in its first run", look="With no watermark yet, every order is new.")
 
-    it.stage("No new orders")
+    it.stage("With no new orders, it sends nothing")
     run = it.run()
     if run["send_new"].state != "skipped" and (again := returned(run)):
         raise NotYet(
@@ -27,7 +27,7 @@ def check(it: Checker) -> None:
             look="Save the highest id that was sent, and select only the ids above it.",
         )
 
-    it.stage("The mail server is down")
+    it.stage("No order is lost when the mail server is down")
     add_orders(it, 9, 12)
     it.run({"mail_down": True}, expect="failed")
     sends(
@@ -37,7 +37,7 @@ def check(it: Checker) -> None:
         look="Move the watermark only after `send_emails`, and keep it when nothing is new.",
     )
 
-    it.stage("Somebody edits the watermark")
+    it.stage("It follows a watermark that somebody has edited")
     it.af.api.put(f"/assets/{assets[ASSET]}/state-store/last_id", {"value": 5})
     sends(
         it,

@@ -10,8 +10,7 @@ WEEK = ("2022-10-03T00:00:00+09:00", "2022-10-09T23:59:59+09:00")
 # At the first time, UTC is still on the previous day. At the second, it is on the same day.
 MOMENTS = {
     "2022-11-01T08:30:00+09:00": "Before 09:00 in Seoul, UTC is still on the previous day. "
-    "Convert with `.in_timezone` first, and then subtract a day. (A pendulum time converted with "
-    "`.astimezone(ZoneInfo(...))` loses its zone when you subtract from it.)",
+    "Convert with `.in_timezone` first, and then subtract a day.",
     "2023-03-15T15:00:00+09:00": "Calculate the day from the run's logical date. `ds` is the day "
     "in UTC, which is Seoul's previous day only until 09:00.",
 }
@@ -74,6 +73,8 @@ def check_day(it: Checker, run: Run, which: str, look: str) -> None:
             "That day comes from the clock, but a run may start long after it was triggered. "
             "Use `dag_run.logical_date or dag_run.run_after`."
         )
+    elif b".astimezone(" in it.file.read_bytes():
+        look += " A pendulum time that `.astimezone` converted loses its zone when you subtract."
     expected = day_before(run.logical_date or run.run_after)
     it.returns(run["report_day"], expected, given=f"for {which}", look=look)
 
