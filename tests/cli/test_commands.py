@@ -40,6 +40,7 @@ def test_an_old_backfill_command_is_translated_and_not_run(af, command):
     assert len(af.dag("backfill_tutorial").runs("2021-01-01", "2021-01-02")) == 0
 
 
+@pytest.mark.slow
 def test_cli_shows_what_a_tested_task_said(af, add):
     code = """
         import logging

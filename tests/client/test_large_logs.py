@@ -11,7 +11,7 @@ from lab import wait
 from lab.api import logs
 from lab.client import add_dag
 
-pytestmark = pytest.mark.both_runtimes
+pytestmark = [pytest.mark.both_runtimes, pytest.mark.slow]
 
 DAG = """
     import time

@@ -73,6 +73,7 @@ def test_a_torn_line_loses_only_itself(af, run, tmp_path):
         assert read.entries == source.read().entries[1:]
 
 
+@pytest.mark.slow
 def test_a_torn_line_does_not_take_a_long_one_with_it(af, run, tmp_path):
     source = af._local.task_log(run["greet"], 1)
     [file] = source.sizes

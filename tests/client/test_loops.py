@@ -50,6 +50,7 @@ def test_each_iteration_has_its_own_name_log_and_xcom(dag):
     assert (rows["rise.fold#1"].upstream, len(rows["rise.fold#2"].upstream)) == ((), 1)
 
 
+@pytest.mark.slow
 def test_a_failure_names_its_iteration_which_can_be_cleared_alone(dag):
     run = dag.trigger({"too_heavy": 20}).wait()
     assert str(run.explanation).startswith("rise.weigh[1]#2 failed.\n  AssertionError: too heavy")

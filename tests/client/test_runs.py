@@ -198,6 +198,7 @@ def test_an_old_run_keeps_the_graph_of_its_own_version(af, add):
     assert [task.name for task in old.refresh()] == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_a_mapped_task_is_waited_for_before_it_expands_and_drawn_by_its_worst(af, add):
     add(
         "runs_mapped.py",

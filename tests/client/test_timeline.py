@@ -14,6 +14,7 @@ def lines(view):
     return [re.sub(r"  +", " | ", line.strip()) for line in str(view).splitlines()[1:]]
 
 
+@pytest.mark.slow
 def test_order_overlaps_a_pool_a_retry_and_a_skip(af, add):
     af.api.post("/pools", {"name": "timeline_<oven>", "slots": 1})
     add(
@@ -67,6 +68,7 @@ def test_order_overlaps_a_pool_a_retry_and_a_skip(af, add):
     assert "timeline_&lt;oven&gt;" in view._repr_html_()
 
 
+@pytest.mark.slow
 def test_how_each_sensor_waited(af, add):
     add(
         "timeline_sensors.py",

@@ -44,7 +44,7 @@ def test_nbval_finds_the_saved_outputs(af, lesson):
     execute.run_nbval(lesson, af.workspace)
 
 
-@each_lesson(others=[pytest.mark.release])
+@each_lesson(core=[pytest.mark.slow], others=[pytest.mark.release])
 def test_papermill_runs_it_again_with_other_parameters(af, lesson):
     variation = execute.variation_of(lesson)
     saved = execute.plain_outputs(lessons.read(lesson))

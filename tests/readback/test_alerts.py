@@ -36,6 +36,7 @@ def test_each_callback_is_accounted_for(told):
     assert "It asked its context for 'exception'" in run.explain()
 
 
+@pytest.mark.slow
 def test_a_run_that_timed_out_calls_no_tasks_callback(told):
     run = told.run("alerts", "timeout")
     for view in (run.alerts(), run.explain()):
@@ -58,6 +59,7 @@ def test_a_wait_for_a_message_that_cannot_come_stops_with_the_account(told):
     assert "the run exceeded its `dagrun_timeout`" in caught.value.evidence
 
 
+@pytest.mark.slow
 def test_the_wait_goes_on_while_a_triggered_run_may_post(told):
     told.dag("alerts", "child").unpause()
     run = told.run("alerts", "parent")

@@ -293,6 +293,7 @@ def state_of_another_task_under_tasks_test(af):
             command.result()
 
 
+@pytest.mark.slow
 def test_tasks_test_starts_no_other_task(patched):
     assert state_of_another_task_under_tasks_test(patched) is None
 

@@ -78,6 +78,7 @@ def test_a_new_lesson_and_exercise_work_and_a_check_that_cannot_fail_is_found(
     assert list((tmp_path_factory.getbasetemp() / temporary).glob("lab-*")) == []
 
 
+@pytest.mark.slow
 def test_saved_outputs_hold_nothing_local_and_nbval_names_a_cell_that_differs(af, team):
     local = "import sys\nprint(af.url, af.workspace.root, af.workspace.dags, sys.executable)\naf"
     file = write_lesson(team, "import lab\naf = lab.start()", local, "print(6 * 7)")

@@ -36,6 +36,7 @@ FAILING = """
 """
 
 
+@pytest.mark.slow
 def test_a_runs_log_gives_each_cause(af, add):
     add("catalogue_failing.py", FAILING)
     run = af.trigger("catalogue_failing").wait()

@@ -172,6 +172,7 @@ def test_a_run_is_explained_with_its_own_version(af, add):
 
 
 @both_runtimes
+@pytest.mark.slow
 def test_waits_that_stop_and_waits_that_time_out(af, recorder):
     recorder.add("waiting.py")
     paused = af.trigger("why_paused", unpause=False)
@@ -196,6 +197,7 @@ def test_waits_that_stop_and_waits_that_time_out(af, recorder):
 
 
 @both_runtimes
+@pytest.mark.slow
 def test_children_that_are_stuck_and_children_by_asset(recorder):
     recorder.add("families.py")
     parent, producer = map(recorder.trigger, ("why_awaits_paused", "why_producer"))
