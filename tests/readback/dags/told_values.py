@@ -7,9 +7,19 @@ from datetime import timedelta
 
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.python import PythonOperator
-from airflow.providers.standard.sensors.time_delta import TimeDeltaSensor
+from airflow.providers.standard.triggers.temporal import TimeDeltaTrigger
 from airflow.sdk import DAG, BaseHook, BaseOperator, Variable, task, task_group
 from airflow.sdk.log import mask_secret
+
+
+class Nap(BaseOperator):
+    """Always defers. A TimeDeltaSensor would not, if it started late."""
+
+    def execute(self, context):
+        self.defer(trigger=TimeDeltaTrigger(timedelta(seconds=1)), method_name="wake")
+
+    def wake(self, context, event=None):
+        return None
 
 
 def fetch():
@@ -54,7 +64,7 @@ with DAG("told_flow", params={"shop": "north"}):
         on_execute_callback=lambda context: print("not the command's output"),
     )
     BashOperator(task_id="unstored", bash_command="echo one", do_xcom_push=False)
-    TimeDeltaSensor(task_id="nap", delta=timedelta(seconds=3), deferrable=True)
+    Nap(task_id="nap")
 
 with DAG("told_mapping"):
 
