@@ -61,7 +61,7 @@ def server(request, tmp_path_factory, cold_start):
     (home / "dags" / "broken.py").write_text("from airflow.sdk import DAG\nimport pandas\n")
     with stock.standalone(request.param, home) as started:
         api = started.connect().api
-        until(lambda: len(api.dags.find()) == 10 and api.dags.import_errors())
+        until(lambda: len(api.dags.find()) == 12 and api.dags.import_errors())
         yield started
 
 
