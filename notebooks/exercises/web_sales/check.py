@@ -138,7 +138,7 @@ def alert(it: Checker, failing: dict[str, Run]) -> None:
     it.stage("Alert")
     for day, why in ((MISSING, "its file never arrived"), (BROKEN, "one amount is `three`")):
         run = must_fail(it, failing[day], why)
-        explanation = str(run.explain())  # this also waits for a callback of the DAG's own
+        run.explain()  # this waits for a callback of the DAG's own
         loaded(it, run, "", "Convert every amount before you write, in one transaction.")
         if it.children(run) or messages(it, run, SALES, day):
             raise NotYet(
@@ -151,7 +151,9 @@ def alert(it: Checker, failing: dict[str, Run]) -> None:
                 f"#{ALERTS} should get one alert with {day} in it. It got {count}.",
                 look="Use a callback on the tasks or on the DAG, not both, and none for a retry."
                 if count
-                else f"{advice}\n{explanation}",
+                else advice,
+                run=None if count else run,
+                planned=[task.task_id for task in run if task.state == "failed"],
             )
 
 
@@ -177,7 +179,7 @@ def backfill(it: Checker) -> None:
 def loaded(it: Checker, run: Run, orders: str, look: str) -> None:
     it.last_url = run.url
     if not run.tasks:
-        raise NotYet(f"The run for {day_of(run)} ran no task.", look=str(run.explain()))
+        raise NotYet(f"The run for {day_of(run)} ran no task.", run=run)
     day = day_of(run)
     it.equal(rows(it, day), sales(orders), what=f"the list of rows for {day}", look=look)
 
@@ -202,9 +204,8 @@ def reported(it: Checker, run: Run, orders: str) -> None:
                 "The task that loads must have that asset in its `outlets`. "
                 "Or use a `TriggerDagRunOperator`."
             )
-        elif tasks(run, "skipped"):
-            look = str(run.explain())
-        raise NotYet(f"The run for {day} should start `{REPORT}`. It did not.", look=look)
+        reason = f"The run for {day} should start `{REPORT}`. It did not."
+        raise NotYet(reason, look=look, run=run if tasks(run, "skipped") else None)
     if all(child.began < run.began for child in children):
         raise NotYet(
             f"Clearing the run for {day} should start `{REPORT}` again. It did not.",
@@ -230,7 +231,8 @@ def must_fail(it: Checker, run: Run, why: str) -> Run:
     if run.state != "failed":
         raise NotYet(
             f"The run for {day_of(run)} should fail, because {why}. It succeeded.",
-            look=f"Let the task fail: do not skip it, or catch the exception.\n{run.explain()}",
+            look="Let the task fail: do not skip it, or catch the exception.",
+            run=run,
         )
     return run
 
