@@ -29,7 +29,8 @@ def learners(hub, new_page):
     for learner in everyone:
         learner.log_in()
     for learner in everyone:
-        expect(learner.page.get_by_text("Welcome to Airflow Lab")).to_be_visible(timeout=4 * MINUTE)
+        welcome = learner.page.get_by_role("heading", name="Welcome to Airflow Lab")
+        expect(welcome).to_be_visible(timeout=4 * MINUTE)
         assert learner.page.url.startswith(f"{learner.url}/lab/tree/my-lessons/welcome.md")
         learner.open(LESSONS[learner.name])
     for learner in everyone:
