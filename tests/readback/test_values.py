@@ -43,9 +43,9 @@ def test_each_input_and_look_up_has_its_origin(told):
         "run_id": "from the run's context",
         "water": "the function's default",
         "params": "from the run's context",
-        "the Variable 'told_absent'": "told_values.py, line 47, and there was none",
-        "the XCom 'flour_kg' of weigh": "told_values.py, line 36",  # a helper, with a computed key
-        "the Variable 'told_region'": "told_values.py, line 48, from the database",
+        "the Variable 'told_absent'": "told_values.py, line 57, and there was none",
+        "the XCom 'flour_kg' of weigh": "told_values.py, line 46",  # a helper, with a computed key
+        "the Variable 'told_region'": "told_values.py, line 58, from the database",
         "": "",
     }
     assert rows[""].words == "returned (5, 'busan') (tuple, 2 items)"
